@@ -50,6 +50,10 @@ static inline uint32_t bb_draw(uint32_t *generator) {
     return *generator = x;
 }
 
+#if __STDC_HOSTED__
+static inline double bb_uniform(uint32_t *generator) { return bb_draw(generator) / 4294967296.0; }
+#endif
+
 static inline int32_t bb_below(uint32_t *generator, int32_t count) {
     return (int32_t)((bb_draw(generator) >> 16) * (uint32_t)count >> 16);
 }

@@ -16,9 +16,12 @@ _HOMES = {
     "bitbeast.hardware": ("boards", "build", "flash"),
     "bitbeast.diagnosis": ("doctor",),
     "bitbeast.rendering": ("render",),
+    "bitbeast.rover.paths": ("paths",),
+    "bitbeast.control.task": ("ControlTask", "ControlSettings", "Simulation"),
+    "bitbeast.task": ("Trial",),
     "bitbeast.run": ("Run",),
     "bitbeast.specimen": ("Specimen",),
-    "bitbeast_model": ("Controller", "neuron_model", "load_plugin"),
+    "bitbeast_model": ("Controller", "Sensor", "Motor", "neuron_model", "load_plugin"),
     "bitbeast_tools.errors": ("BitbeastError", "InputError"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

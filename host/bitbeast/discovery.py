@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from typing import Any
 
+from bitbeast_tools import plugins
 from bitbeast_tools.errors import InputError, unknown
 
 
@@ -13,8 +14,20 @@ def names(package: str) -> list[str]:
 
 
 def find(package: str, what: str, name: object) -> Any:
-    """What the module called `name` offers under `what` in capitals, such as its `TASK`."""
-    plain = str(name).strip().lower().replace("_", "-")
-    if plain not in names(package):
-        raise InputError(unknown(what, name, names(package)))
-    return getattr(importlib.import_module(f"{package}.{plain.replace('-', '_')}"), what.upper())
+    """What the module called `name` offers under `what` in capitals, such as its `TASK`.
+
+    A plugin's is found by its own `name`.
+    """
+    plain, key = _plain(name), what.upper()
+    if plain in names(package):
+        return getattr(importlib.import_module(f"{package}.{plain.replace('-', '_')}"), key)
+    offered = [getattr(each, key) for each in plugins.loaded().values() if hasattr(each, key)]
+    theirs = {_plain(each.name): each for each in offered}
+    if plain not in theirs:
+        problem = unknown(what, name, [*names(package), *theirs])
+        raise InputError(f"{problem} (a {what} of your own needs --plugin FILE.py)")
+    return theirs[plain]
+
+
+def _plain(name: object) -> str:
+    return str(name).strip().lower().replace("_", "-")

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -14,21 +15,21 @@ from .genomes.encoding import Genome
 from .run import Champion, Generation, Run
 from .scoring import FAULTY, descriptors_of, episode_seeds, fitness_of, pick, score
 from .search import Evaluated
-from .store import Store, compact
-from .task import Job, Task
+from .store import Records, compact
+from .task import Job
 
 Progress = Callable[[int, int, float | None], None]
 """Is told the generations that are finished, those wanted, and the latest best fitness."""
+Keep = Callable[[Records], None]
 
 
 class Evolution:
-    """Takes `run` on to the number of generations in the task's experiment."""
+    """Takes `run` to its end. With no `keep`, nothing is stored."""
 
-    def __init__(self, task: Task, evaluator: Evaluator, store: Store, run: Run) -> None:
-        self._task, self._evaluator, self._store, self._run = task, evaluator, store, run
-        self._experiment = task.experiment
+    def __init__(self, run: Run, evaluator: Evaluator, keep: Keep | None = None) -> None:
+        self._task, self._evaluator, self._keep, self._run = run.task, evaluator, keep, run
+        self._experiment = run.task.experiment
         self._search = run.search()
-        self._witness = run.witness
         if run.generations:
             self._check_witness()
         self._clock, self._ticks = time.perf_counter(), evaluator.ticks
@@ -38,7 +39,7 @@ class Evolution:
 
     def _check_witness(self) -> None:
         """Repeat one evaluation, so that results of different code are never mixed in a run."""
-        run, witness = self._run, self._witness
+        run, witness = self._run, self._run.witness
         seeds = self._seeds(len(run.generations))
         (again,) = self._evaluate([run.decode(witness["genome"])], seeds, witness["bar"])
         if again.fitness != witness["fitness"]:
@@ -49,23 +50,21 @@ class Evolution:
             )
 
     def finish(self, progress: Progress) -> None:
-        generations, wanted = self._run.generations, self._experiment.generations
+        run, generations = self._run, self._run.generations
         while True:
+            wanted = len(generations) if run.over else self._experiment.generations
             progress(len(generations), wanted, generations[-1].training if generations else None)
-            if len(generations) >= wanted:
+            if run.over:
                 break
-            generations.append(self._generation(number := len(generations) + 1))
-            checkpoint = {
-                "generations": number,
-                "search": self._search.state(),
-                "witness": self._witness,
-            }
-            self._store.write(
-                {("generation", number): vars(generations[-1]), ("checkpoint", 0): checkpoint}
-            )
-        if self._run.champion is None:
-            champion = self._run.champions[len(generations)] = self._champion()
-            self._store.write({("champion", len(generations)): vars(champion)})
+            generation, witness = self._generation(number := len(generations) + 1)
+            generations.append(generation)
+            if self._keep:
+                state = {"generations": number, "search": self._search.state(), "witness": witness}
+                self._keep({("generation", number): vars(generation), ("checkpoint", 0): state})
+        if run.champion is None:
+            champion = run.champions[len(generations)] = self._champion()
+            if self._keep:
+                self._keep({("champion", len(generations)): vars(champion)})
 
     def _spent(self) -> tuple[int, float]:
         """Ticks and seconds since the last call."""
@@ -73,7 +72,8 @@ class Evolution:
         self._ticks, self._clock = self._evaluator.ticks, time.perf_counter()
         return self._ticks - before[0], self._clock - before[1]
 
-    def _generation(self, number: int) -> Generation:
+    def _generation(self, number: int) -> tuple[Generation, dict[str, Any]]:
+        """And its witness: an evaluation that `resume` can repeat."""
         experiment, task = self._experiment, self._task
         rng = np.random.default_rng([experiment.seed, number])
         seeds = self._seeds(number)
@@ -85,15 +85,13 @@ class Evolution:
 
         stored = [task.encoding.to_json(each.genome) for each in evaluated]
         fitness = [each.fitness for each in evaluated]
-        self._witness = {
-            "genome": stored[fitness.index(max(fitness))],
-            "bar": bar,
-            "fitness": max(fitness),
-        }
+        fittest = fitness.index(max(fitness))
+        witness = {"genome": stored[fittest], "bar": bar, "fitness": fitness[fittest]}
         before = self._run.generations[-1].digest if number > 1 else ""
         digest = hashlib.sha256(compact([before, stored, fitness]).encode()).hexdigest()
-        best, training, _ = self._search.best()
-        return Generation(fitness, task.encoding.to_json(best), training, digest, *self._spent())
+        best, scores = self._search.best(), list(evaluated[fittest].scores)
+        genome = task.encoding.to_json(best.genome)
+        return Generation(fitness, genome, best.fitness, digest, *self._spent(), scores), witness
 
     def _evaluate(
         self, genomes: list[Genome], seeds: list[int], bar: float | None
@@ -108,17 +106,18 @@ class Evolution:
             rest = [Job(genomes[n], seeds[1:], self._task.training, bar) for n in hopeful]
             for n, results in zip(hopeful, self._evaluator.run(rest), strict=True):
                 played[n] += results
-        fitness = [fitness_of(self._experiment, results) for results in played]
-        return [
-            Evaluated(genome, told, descriptors_of(results) if told != FAULTY else {})
-            for genome, told, results in zip(genomes, fitness, played, strict=True)
-        ]
+        evaluated = []
+        for genome, results in zip(genomes, played, strict=True):
+            fitness, scores = fitness_of(self._task, genome, results), [r.score for r in results]
+            descriptors = descriptors_of(results) if fitness != FAULTY else {}
+            evaluated.append(Evaluated(genome, fitness, descriptors, scores))
+        return evaluated
 
     def _champion(self) -> Champion:
-        """The candidates are the latest distinct bests of a generation."""
+        """The candidates are the distinct bests of the most promising generations."""
         task, evaluator, generations = self._task, self._evaluator, self._run.generations
         born: dict[str, int] = {}
-        for number in range(len(generations), 0, -1):
+        for number in self._search.promising([each.fitness for each in generations]):
             if len(born) < self._experiment.candidates:
                 born.setdefault(compact(generations[number - 1].best), number)
         numbers = list(born.values())
@@ -128,4 +127,5 @@ class Evolution:
             task, evaluator, candidates[best], task.scoring, task.experiment.test_episodes
         )
         ticks, seconds = self._spent()
-        return Champion(numbers[best], **asdict(scored), ticks=ticks, seconds=seconds)
+        figures = {key: value for key, value in asdict(scored).items() if key != "scores"}
+        return Champion(numbers[best], **figures, ticks=ticks, seconds=seconds)

@@ -1,6 +1,6 @@
 """An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
 
-import tomllib
+import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from bitbeast_model.definition import DEFAULT_TICK, NeuronModel
-from bitbeast_model.documents import Bits, Caseless, Document, lower_keys, read_text
+from bitbeast_model.documents import Bits, Caseless, Document, lower_keys, parse_toml, read_text
 from bitbeast_model.links import MAX_FAN_IN
 from bitbeast_model.network import MAX_SIGNALS, Schedule
 from bitbeast_model.registry import neuron_model
@@ -23,10 +23,18 @@ MAX_POPULATION, MAX_GENERATIONS, MAX_EPISODES, MAX_SUBSTEPS = 100_000, 1_000_000
 class Experiment(Document):
     """The keys that all experiments have. A task and a search each add their own."""
 
-    GENETIC: ClassVar = ("task", "model", "bits", "weight_bits", "neurons", "topology")
+    GENETIC: ClassVar = ("model", "bits", "weight_bits", "neurons", "topology")
     """The keys that give a genome its meaning."""
+    NETWORK: ClassVar = (
+        *GENETIC,
+        *("state_bits", "tick", "bias", "weights", "neighbourhood", "radius", "fan_in", "layers"),
+        *("timing", "iterations", "jitter", "start"),
+    )
+    """The keys that go with a network to another task."""
+    OF_ARGUMENT: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold only for one `argument`."""
 
-    task: Caseless[str]
+    task: str
     seed: int = Field(0, ge=0, lt=1 << 63)
 
     model: Caseless[str] = "tanh"
@@ -35,6 +43,7 @@ class Experiment(Document):
     state_bits: int | None = None
     tick: float = DEFAULT_TICK
     bias: bool = True
+    weights: Caseless[Literal["evolved", "fixed"]] = "evolved"
 
     neurons: int = Field(4, ge=1, le=MAX_SIGNALS)
     topology: Caseless[str] = "full"
@@ -63,6 +72,30 @@ class Experiment(Document):
     candidates: int = Field(10, ge=1, le=1000)
     validation_episodes: int = Field(50, ge=1, le=MAX_EPISODES)
     test_episodes: int = Field(200, ge=2, le=MAX_EPISODES)
+    link_cost: float = Field(0.0, ge=0, le=1e9)
+    enough: float | None = None
+
+    files: dict[str, str] = {}
+    """The files that it names, as they were when it began. A run needs no others."""
+
+    @classmethod
+    def relocate(cls, given: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """The keys that name files, as seen from outside the `folder` where they were written."""
+        return {}
+
+    def gather(self) -> dict[str, str]:
+        """Read what belongs in `files`."""
+        return {}
+
+    @property
+    def argument(self) -> str:
+        """What follows the colon in a task such as gym:ID."""
+        return self.task.partition(":")[2]
+
+    @property
+    def surroundings(self) -> int:
+        """Episodes are dealt out evenly among this many surroundings, by their seeds modulo it."""
+        return 1
 
     def neuron_model(self) -> NeuronModel:
         widths = {"weight_bits": self.weight_bits, "state_bits": self.state_bits}
@@ -74,23 +107,48 @@ class Experiment(Document):
         wired = "topology" in self.model_fields_set and self.topology != "random"
         if model.has_table and not wired:  # a table grows with every link: keep it to 256 entries
             implied |= {"topology": "random", "fan_in": min(3, 8 // model.signal.width)}
+        if model.unit_weights:
+            implied["weights"] = "fixed"
+        if self.topology == "grown":
+            implied["neurons"] = 12
         return implied | ({"timing": "ordered"} if self.topology == "layered" else {})
+
+    def ticks_in(self, seconds: float) -> int:
+        return math.ceil(seconds / self.tick - 1e-9)
 
     def schedule(self) -> Schedule:
         return Schedule(self.timing, self.iterations, self.jitter, self.start == "random")
 
 
-def resolve(settings: Mapping[str, Any]) -> Experiment:
-    """Check settings as a user gives them, and fill in the defaults of their task and search."""
-    given = lower_keys(settings)
+def find_task(name: object) -> Any:
+    """The class of a task, given as `pole` or as `gym:ID`."""
+    head, colon, argument = str(name).strip().partition(":")
+    task = discovery.find("bitbeast.tasks", "task", head)
+    if task.argument and not argument.strip():
+        raise InputError(f"name this task as {task.name}:{task.argument}")
+    if colon and not task.argument:
+        raise InputError(f"the task {task.name} takes nothing after a colon")
+    return task
+
+
+def experiment_keys(given: Mapping[str, Any]) -> tuple[type[Experiment], dict[str, Any]]:
+    """The keys that suit the task and search of `given`, and the values that those two imply."""
     if "task" not in given:
         known = ", ".join(discovery.names("bitbeast.tasks"))
         raise InputError(f"the key 'task' is missing; choose from {known}")
-    task = discovery.find("bitbeast.tasks", "task", given["task"])
+    task = find_task(given["task"])
     named = given.get("search", task.Settings.model_fields["search"].default)
     search = discovery.find("bitbeast.searches", "search", named)
-    given |= {"task": task.name, "search": search.name}
-    keys = _combined(task.Settings, search.Settings)
+    _, colon, argument = given["task"].partition(":")
+    names = {"task": task.name + colon + argument.strip(), "search": search.name}
+    return _combined(task.Settings, search.Settings), {**search.implies, **given, **names}
+
+
+def resolve(settings: Mapping[str, Any]) -> Experiment:
+    """Check settings as a user gives them, and fill in the defaults of their task and search."""
+    keys, given = experiment_keys(lower_keys(settings))
+    if "files" not in given:
+        given["files"] = keys.parse(given).gather()
     return keys.parse(keys.parse(given).implied() | given)
 
 
@@ -99,14 +157,16 @@ def _combined(of_task: type[Experiment], of_search: type[Document]) -> type[Expe
     return type("Experiment", (of_task, of_search), {"__module__": __name__})
 
 
+def relocated(settings: dict[str, Any], folder: Path, task: object = None) -> dict[str, Any]:
+    """A path in a file counts from that file's folder."""
+    if (task := settings.get("task", task)) is None:
+        return settings
+    return settings | find_task(task).Settings.relocate(settings, folder)
+
+
 def read_settings(source: str | Path) -> dict[str, Any]:
     """The settings in a TOML file, or just the task if `source` is a task's name."""
     path = Path(source)
     if path.suffix.lower() != ".toml":
         return {"task": str(source)}
-    try:
-        return lower_keys(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be an experiment") from None
+    return relocated(parse_toml(read_text(path), path), path.parent)

@@ -10,7 +10,7 @@ from bitbeast_boards import boards as known_boards
 from bitbeast_boards.build import build as build_bitstream
 from bitbeast_boards.flash import flash as program
 from bitbeast_boards.usb import attached
-from bitbeast_model.core import Capacity, Core
+from bitbeast_model.core import Core, check_integer
 from bitbeast_model.definition import NeuronModel
 from bitbeast_sim.netlist import check_netlist
 from bitbeast_tools.errors import InputError
@@ -28,7 +28,7 @@ def _capacity(core: Core) -> dict[str, int]:
 
 def boards(model: NeuronModel) -> dict[str, Any]:
     """Each kind of board, what its array and its soft core hold of `model`, and where it is."""
-    Core(model, Capacity())  # refuses floating point
+    check_integer(model)
     listed = []
     for board in known_boards().values():
         entry: dict[str, Any] = {"name": board.name, "device": board.platform.device}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .genomes.encoding import Genome
 from .search import Evaluated, Search
 
 
@@ -16,6 +17,9 @@ class PopulationSearch(Search):
 
     def bar(self) -> float | None:
         return self.ranked[-1].fitness if self.ranked else None
+
+    def members(self) -> list[Genome]:
+        return [member.genome for member in self.ranked]
 
     def best(self) -> Evaluated:
         return self.ranked[0]

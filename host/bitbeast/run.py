@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -25,7 +25,10 @@ from .task import Task, make_task
 
 @dataclass(frozen=True)
 class Generation:
-    """`training` is the fitness of `best`. `digest` also covers the generations before."""
+    """`training` is the fitness of `best`. `digest` also covers the generations before.
+
+    `scores` are those of the episodes of the fittest genome that was evaluated in it.
+    """
 
     fitness: list[float]
     best: Any
@@ -33,6 +36,7 @@ class Generation:
     digest: str
     ticks: int
     seconds: float
+    scores: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,18 @@ class Champion:
 
 
 def engine_versions(task: Task) -> dict[str, str]:
-    engines = [name for name in task.engines_of(task.training) if name != "analytic"]
-    for name in engines:
-        need(name, name)
-    return {name: version(name) for name in engines}
+    for library, extra in task.libraries().items():
+        need(library, extra)
+    return {library: version(library) for library in task.libraries()}
 
 
 def versions(task: Task) -> dict[str, str]:
     libraries = {name: version(name) for name in ("bitbeast", "numpy")}
     return libraries | engine_versions(task) | {"python": platform.python_version()}
+
+
+def _of_kind(records: Records, kind: str) -> dict[int, Any]:
+    return {number: body for (its, number), body in records.items() if its == kind}
 
 
 def _place(folder: Path) -> str:
@@ -74,28 +81,38 @@ def plan_records(folder: Path, experiment: Experiment, setup: Setup) -> Records:
     }
 
 
+def first_records(task: Task, ancestors: Sequence[Any] = ()) -> Records:
+    """The rest of a run that has yet to begin. `ancestors` are stored genomes."""
+    return {
+        ("versions", 0): versions(task),
+        **{("ancestor", number): each for number, each in enumerate(ancestors or [None])},
+        ("checkpoint", 0): {"generations": 0, "search": None, "witness": None},
+    }
+
+
 class Run:
     """What is in a run's folder. Generations count from 1."""
 
-    def __init__(self, store: Store) -> None:
-        self.folder, records = store.folder, store.read()
+    def __init__(self, folder: Path, records: Records) -> None:
+        self.folder = folder
         try:
-            self.settings: dict[str, Any] = dict(records["experiment"][0])
-            self.versions: dict[str, str] = dict(records["versions"][0])
-            self._setup = dict(records["setup"][0])
-            checkpoint = records["checkpoint"][0]
-            self._search_state, self._ancestor = checkpoint["search"], records["ancestor"][0]
+            self.settings: dict[str, Any] = dict(records["experiment", 0])
+            self.versions: dict[str, str] = dict(records["versions", 0])
+            self._setup = dict(records["setup", 0])
+            checkpoint = records["checkpoint", 0]
+            self._search_state = checkpoint["search"]
+            self._ancestors = list(filter(None, _of_kind(records, "ancestor").values()))
             self.witness = checkpoint["witness"]
             numbers = range(1, checkpoint["generations"] + 1)
-            self.generations = [Generation(**records["generation"][n]) for n in numbers]
-            self.champions = {n: Champion(**c) for n, c in records.get("champion", {}).items()}
+            self.generations = [Generation(**records["generation", n]) for n in numbers]
+            self.champions = {n: Champion(**c) for n, c in _of_kind(records, "champion").items()}
         except (KeyError, TypeError, ValueError) as error:
             raise Damaged(self.folder, f"a record is missing or malformed: {error}") from None
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         with Store(Path(folder)) as store:
-            return cls(store)
+            return cls(store.folder, store.read())
 
     @cached_property
     def task(self) -> Task:
@@ -108,6 +125,18 @@ class Run:
             port in ("auto", "virtual") or (here and lasting(port)) for port in given["port"]
         )
         return given if kept else given | {"port": []}
+
+    @property
+    def descends(self) -> bool:
+        """Whether it began from another run's genomes."""
+        return bool(self._ancestors)
+
+    @property
+    def over(self) -> bool:
+        """Whether it has all of its generations, or a fitness that is enough."""
+        done, enough = self.generations, self.settings.get("enough")
+        reached = bool(done) and enough is not None and done[-1].training >= enough
+        return reached or len(done) >= self.settings["generations"]
 
     @property
     def champion(self) -> Champion | None:
@@ -125,8 +154,8 @@ class Run:
         """As it stood after the latest generation."""
         task = self.task
         with self._decoding():
-            ancestor = self._ancestor and task.encoding.from_json(self._ancestor)
-            search = make_search(task.experiment, task.encoding, task.descriptors, ancestor)
+            ancestors = list(map(task.encoding.from_json, self._ancestors))
+            search = make_search(task.experiment, task.encoding, task.descriptors, ancestors)
             if self.generations:
                 search.restore(self._search_state)
         return search
@@ -179,6 +208,6 @@ class Run:
             **{key: scored.get(key) for key in ("score", "interval", "born")},
             **{key: scored.get(key, {}) for key in ("baselines", "descriptors", "faults")},
             "digest": generations[-1].digest if generations else None,
-            "experiment": self.settings,
+            "experiment": {key: value for key, value in self.settings.items() if key != "files"},
             "versions": self.versions,
         }

@@ -1,5 +1,6 @@
 """The commands on runs, as Python calls. Each returns what `--json` prints."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,14 @@ from .backends import Setup
 from .evaluation.evaluator import Evaluator
 from .evolution import Evolution, Progress
 from .experiment import MAX_EPISODES, MAX_SUBSTEPS, read_settings, resolve
-from .run import Run, engine_versions, plan_records, versions
+from .run import Run, engine_versions, first_records, plan_records
 from .scoring import score
 from .search import make_search
 from .specimen import Specimen
 from .task import make_task
 
 
-def _unwatched(done: int, wanted: int, best: float | None) -> None:
+def unwatched(done: int, wanted: int, best: float | None) -> None:
     pass
 
 
@@ -28,7 +29,7 @@ def evolve(
     source: str | Path,
     out: str | Path,
     *,
-    progress: Progress = _unwatched,
+    progress: Progress = unwatched,
     ancestor: Specimen | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
@@ -39,19 +40,16 @@ def evolve(
     """
     given, folder = read_settings(source) | lower_keys(settings), Path(out)
     setup = Setup.parse({key: given.pop(key) for key in Setup.model_fields if key in given})
-    task = make_task(experiment := resolve((ancestor.inheritance() if ancestor else {}) | given))
-    make_search(experiment, task.encoding, task.descriptors)  # to refuse its settings in time
-    empty = {
-        ("versions", 0): versions(task),
-        ("ancestor", 0): ancestor and ancestor.transplant(task),
-        ("checkpoint", 0): {"generations": 0, "search": None, "witness": None},
-    }
+    inherited = ancestor.inheritance(given) if ancestor else {}
+    task = make_task(experiment := resolve(inherited | given))
+    search = make_search(experiment, task.encoding, task.descriptors)  # refuses bad settings in time
+    empty = first_records(task, ancestor.transplant(task, search.takes_kin) if ancestor else [])
     store.check_vacant(folder)
     cache_root()  # to refuse an unusable cache before the folder exists
     with Evaluator(task, setup) as evaluator:
         store.create(folder, {**plan_records(folder, experiment, setup), **empty})
         with store.Store(folder, write=True) as opened:
-            Evolution(task, evaluator, opened, run := Run(opened)).finish(progress)
+            Evolution(run := Run(folder, opened.read()), evaluator, opened.write).finish(progress)
     return run.summary()
 
 
@@ -59,12 +57,12 @@ def resume(
     folder: str | Path,
     *,
     generations: int | None = None,
-    progress: Progress = _unwatched,
+    progress: Progress = unwatched,
     **setup: Any,
 ) -> dict[str, Any]:
     """Finish a run, or take it on to `generations` in all. It keeps its backend unless told."""
     with store.Store(Path(folder), write=True) as opened:
-        run = Run(opened)
+        run = Run(opened.folder, opened.read())
         if generations is not None:
             if generations < len(run.generations):
                 raise InputError(
@@ -75,7 +73,7 @@ def resume(
         experiment, kept = run.task.experiment, run.setup()
         same_backend = str(setup.get("backend", kept["backend"])).lower() == kept["backend"]
         chosen = Setup.parse((kept if same_backend else {}) | setup)
-        if run.champion and len(run.generations) == experiment.generations:
+        if run.champion and run.over:
             return run.summary()
         for engine, installed in engine_versions(run.task).items():
             if (needed := run.versions.get(engine)) != installed:
@@ -84,7 +82,7 @@ def resume(
                     f"results; install that one with `pip install {engine}=={needed}`"
                 )
         with Evaluator(run.task, chosen) as evaluator:
-            evolution = Evolution(run.task, evaluator, opened, run)
+            evolution = Evolution(run, evaluator, opened.write)
             opened.write(plan_records(run.folder, experiment, chosen))
             evolution.finish(progress)
     return run.summary()
@@ -102,10 +100,15 @@ def evaluate(
     substeps: int | None = None,
     motors: bool = True,
     episodes: int | None = None,
+    changes: Mapping[str, Any] | None = None,
     **setup: Any,
 ) -> dict[str, Any]:
-    """Score a champion again. With no changes, this repeats its `score`."""
-    task, genome = Specimen.of(source)
+    """Score a champion again. `changes` are to its experiment, such as other arenas.
+
+    With no other arguments, this repeats its `score`.
+    """
+    specimen = Specimen.of(source).changed(changes or {})
+    task, genome = specimen.task, specimen.genome
     substeps = task.scoring.substeps if substeps is None else substeps
     episodes = task.experiment.test_episodes if episodes is None else episodes
     if not 1 <= substeps <= MAX_SUBSTEPS * 4 or not 2 <= episodes <= MAX_EPISODES:

@@ -1,16 +1,130 @@
-"""An episode as something to look at."""
+"""An episode as something to look at: convex shapes above the ground, which lies at z = 0."""
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+COLOURS = ("#e65433", "#3380d9", "#fabf33", "#4db373", "#9966cc")
+GREY, LAMP = "#9aa3ab", "#ffe14d"
+STRAIGHT = (0.0, 0.0, 0.0, 1.0)
+"""A rotation is a quaternion: x, y, z, w. A pose is a position and then a rotation."""
+_SIDES = 12
+
+
+class Shape(NamedTuple):
+    """The convex hull of `points`. It moves with the pose numbered `part`, if it has one."""
+
+    points: np.ndarray
+    colour: str = GREY
+    part: int | None = None
+
+    def triangles(self) -> tuple[np.ndarray, np.ndarray]:
+        """The hull's corners, and its faces, which run anticlockwise from outside."""
+        from scipy.spatial import ConvexHull
+
+        hull = ConvexHull(self.points, qhull_options="QJ")
+        a, b, c = hull.points[hull.simplices].transpose(1, 0, 2)
+        inward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1) < 0
+        faces = np.where(inward[:, None], hull.simplices[:, ::-1], hull.simplices)
+        used, renumbered = np.unique(faces, return_inverse=True)
+        return self.points[used], renumbered.reshape(-1, 3)
+
+
+class Hinge(NamedTuple):
+    """A joint's axis, in the frame of `part`. `direction` is as long as it should be drawn."""
+
+    part: int
+    origin: Sequence[float]
+    direction: Sequence[float]
+
+
+class Scenery(NamedTuple):
+    """Frames are `interval` seconds apart. A camera stays with the moving parts if it `follows`."""
+
+    shapes: Sequence[Shape]
+    interval: float
+    hinges: Sequence[Hinge] = ()
+    follows: bool = True
+
 
 class Scene(NamedTuple):
-    """Capsules above the ground at z = 0, in frames `interval` seconds apart.
+    """`poses` is by frame, part and 7 numbers. `contacts` has each frame's points of touch."""
 
-    `ends` is by frame, capsule, end and x, y, z.
-    """
+    scenery: Scenery
+    poses: np.ndarray
+    contacts: list[list[Sequence[float]]]
 
-    ends: np.ndarray
-    radii: np.ndarray
-    interval: float
+
+class Camera(ABC):
+    """A task tells it what there is, and then at every tick where it is."""
+
+    @abstractmethod
+    def begin(self, scenery: Scenery) -> None: ...
+
+    @abstractmethod
+    def frame(self, poses: Any, contacts: Sequence[Sequence[float]] = ()) -> None: ...
+
+
+class Cut(BaseException):
+    """A camera has seen enough. It is no `Exception`, so that a task lets it pass."""
+
+
+class Recorder(Camera):
+    """As a context manager, it ends the episode after `seconds`."""
+
+    def __init__(self, seconds: float = float("inf")) -> None:
+        self._seconds = seconds
+        self._scenery: Scenery | None = None
+        self._poses: list[np.ndarray] = []
+        self._contacts: list[list[Sequence[float]]] = []
+
+    def begin(self, scenery: Scenery) -> None:
+        self._scenery = scenery
+
+    def frame(self, poses: Any, contacts: Sequence[Sequence[float]] = ()) -> None:
+        assert self._scenery
+        array = np.array(poses, float).reshape(-1, 7)
+        blown_up = not (np.abs(array) < 1e5).all()
+        if blown_up or len(self._poses) * self._scenery.interval > self._seconds:
+            raise Cut
+        self._poses.append(array)
+        self._contacts.append(list(contacts))
+
+    def scene(self) -> Scene | None:
+        if not (self._scenery and self._poses):
+            return None
+        return Scene(self._scenery, np.array(self._poses), self._contacts)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        return kind is Cut
+
+
+def box(x: float, y: float, z: float) -> np.ndarray:
+    """From its half extents."""
+    return np.array([(i * x, j * y, k * z) for i in (-1, 1) for j in (-1, 1) for k in (-1, 1)])
+
+
+def _ring(radius: float, height: float) -> np.ndarray:
+    angles = np.arange(_SIDES) * 2 * np.pi / _SIDES
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles), [height] * _SIDES])
+
+
+def cylinder(radius: float, length: float) -> np.ndarray:
+    """Along z, about the origin, as a capsule is too."""
+    return np.vstack([_ring(radius, -length / 2), _ring(radius, length / 2)])
+
+
+def capsule(radius: float, length: float = 0.0) -> np.ndarray:
+    rises = np.radians([0, 35, 70])
+    cap = np.vstack([_ring(radius * np.cos(a), length / 2 + radius * np.sin(a)) for a in rises])
+    return np.unique(np.vstack([cap, cap * (1, 1, -1)]), axis=0)
+
+
+def turned(axis: int, angle: float) -> tuple[float, ...]:
+    """The rotation by `angle` about x, y or z."""
+    return (*(np.sin(angle / 2) * (axis == each) for each in range(3)), np.cos(angle / 2))

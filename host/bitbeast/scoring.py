@@ -21,14 +21,27 @@ FAULTY = -1e9
 def episode_seeds(
     experiment: Experiment, purpose: str, count: int, generation: int = 0
 ) -> list[int]:
-    return [derive_seed(experiment.seed, purpose, generation, index) for index in range(count)]
+    seeds = [derive_seed(experiment.seed, purpose, generation, index) for index in range(count)]
+    if (among := experiment.surroundings) == 1:
+        return seeds
+    turn = generation * count
+    return [(seed // among // 2 + 1) * among + (turn + n) % among for n, seed in enumerate(seeds)]
 
 
-def fitness_of(experiment: Experiment, results: Sequence[Result]) -> float:
+def _charge(task: Task, genome: Genome) -> float:
+    """For the links that can reach a motor."""
+    if not task.experiment.link_cost:
+        return 0
+    wiring = task.encoding.grow(genome).wiring
+    return task.experiment.link_cost * int(wiring.fan_in[wiring.live].sum())
+
+
+def fitness_of(task: Task, genome: Genome, results: Sequence[Result]) -> float:
     if any(result.fault for result in results):
         return FAULTY
     scores = [result.score for result in results]
-    return min(scores) if experiment.combine == "worst" else fmean(scores)
+    combined = min(scores) if task.experiment.combine == "worst" else fmean(scores)
+    return combined - _charge(task, genome)
 
 
 def descriptors_of(results: Sequence[Result]) -> dict[str, float]:
@@ -51,6 +64,8 @@ class Score:
     baselines: dict[str, float]
     descriptors: dict[str, float]
     faults: dict[str, int]
+    scores: list[float]
+    """Of each episode."""
 
 
 def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:
@@ -61,7 +76,10 @@ def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:
     seeds = episode_seeds(experiment, "validation", experiment.validation_episodes)
     played = evaluator.run([Job(genome, seeds, task.scoring) for genome in candidates])
     everyones = [result for results in played for result in results]
-    merits = [(fmean(_scores(own, everyones)), -sum(bool(r.fault) for r in own)) for own in played]
+    merits = [
+        (fmean(_scores(own, everyones)) - _charge(task, genome), -sum(bool(r.fault) for r in own))
+        for genome, own in zip(candidates, played, strict=True)
+    ]
     return merits.index(max(merits))
 
 
@@ -74,7 +92,8 @@ def score(
     scores, faults = _scores(own), Counter(result.fault for result in own if result.fault)
     mean = fmean(scores)
     margin = float(stdtrit(episodes - 1, 0.975)) * stdev(scores) / episodes**0.5
-    names = list(task.baselines())
+    names = task.baselines
     played = evaluator.run([Job(name, seeds, physics) for name in names])
     baselines = {name: fmean(_scores(each)) for name, each in zip(names, played, strict=True)}
-    return Score(mean, [mean - margin, mean + margin], baselines, descriptors_of(own), dict(faults))
+    interval = [mean - margin, mean + margin]
+    return Score(mean, interval, baselines, descriptors_of(own), dict(faults), scores)

@@ -1,7 +1,8 @@
 """What a search is. It sees genomes and fitnesses, and nothing of physics or backends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ class Evaluated(NamedTuple):
     genome: Genome
     fitness: float
     descriptors: Mapping[str, float] = {}
+    scores: Sequence[float] = ()
+    """Of its episodes."""
 
 
 class Search(ABC):
@@ -30,16 +33,20 @@ class Search(ABC):
     name: ClassVar[str]
     Settings: ClassVar[type[Document]]
     """The keys that it adds to an experiment."""
+    implies: ClassVar[Mapping[str, Any]] = {}
+    """Defaults that it changes."""
+    takes_kin: ClassVar[bool] = False
+    """Whether it starts from the whole population of an ancestor's run."""
 
     def __init__(
         self,
         experiment: Any,
         encoding: Encoding,
         descriptors: Mapping[str, tuple[float, float]],
-        ancestor: Genome | None,
+        ancestors: Sequence[Genome],
     ) -> None:
         self.experiment, self.encoding = experiment, encoding
-        self.descriptors, self.ancestor = descriptors, ancestor
+        self.descriptors, self.ancestors = descriptors, ancestors
         self.prepare()
 
     @abstractmethod
@@ -47,10 +54,19 @@ class Search(ABC):
         """Check its settings, and begin with nothing evaluated."""
 
     def founders(self, rng: np.random.Generator, count: int) -> list[Genome]:
-        """The first generation: the ancestor and its children, or else genomes drawn at random."""
-        if self.ancestor is None:
+        """The first generation: the ancestors and their children, or else genomes at random."""
+        if not self.ancestors:
             return [self.encoding.draw(rng) for _ in range(count)]
-        return [self.ancestor, *(self.encoding.mutate(self.ancestor, rng) for _ in range(1, count))]
+        parents = islice(cycle(self.ancestors), max(0, count - len(self.ancestors)))
+        return [*self.ancestors[:count], *(self.encoding.mutate(each, rng) for each in parents)]
+
+    def members(self) -> list[Genome]:
+        """What it would breed from, the fittest first."""
+        return [self.best().genome]
+
+    def promising(self, fitness: Sequence[Sequence[float]]) -> Iterable[int]:
+        """From each generation's fitnesses, the generations whose bests to pick a champion among."""
+        return range(len(fitness), 0, -1)
 
     def bar(self) -> float | None:
         """The fitness below which a genome of the coming generation is unlikely to be kept."""
@@ -84,7 +100,7 @@ def make_search(
     experiment: Experiment,
     encoding: Encoding,
     descriptors: Mapping[str, tuple[float, float]],
-    ancestor: Genome | None = None,
+    ancestors: Sequence[Genome] = (),
 ) -> Search:
     search = discovery.find("bitbeast.searches", "search", experiment.search)
-    return search(experiment, encoding, descriptors, ancestor)
+    return search(experiment, encoding, descriptors, ancestors)

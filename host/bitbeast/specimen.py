@@ -1,19 +1,24 @@
 """One genome together with its task, from a run or from a champion's file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bitbeast_model.controller import Controller
 from bitbeast_model.documents import Caseless, Document, check_version, lower_keys, read_json
+from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError
 
-from .experiment import Experiment, resolve
+from .backends import Setup
+from .backends.backend import Backend
+from .evaluation.player import policy_of
+from .experiment import Experiment, find_task, resolve
 from .genomes.encoding import Genome
 from .run import Run
+from .scene import Camera, Recorder, Scene
 from .store import FILE
-from .task import Task, Trial, make_task
+from .task import Result, Task, Trial, follow, make_task
 
 FORMAT, VERSION = "bitbeast-champion", 1
 
@@ -28,6 +33,8 @@ class _File(Document):
 class Specimen(NamedTuple):
     task: Task
     genome: Genome
+    run: Run | None = None
+    """The run whose champion it is."""
 
     @classmethod
     def open(
@@ -38,7 +45,8 @@ class Specimen(NamedTuple):
             raise InputError(f"there is no run or champion's file at {source}")
         if _is_run(Path(source)) or generation is not None or cell is not None:
             run = Run.open(source)
-            return cls(run.task, run.genome(generation, cell))
+            champion = generation is None and cell is None
+            return cls(run.task, run.genome(generation, cell), run if champion else None)
         return read_json(Path(source), cls._from_json)
 
     @classmethod
@@ -59,7 +67,7 @@ class Specimen(NamedTuple):
         check_version(data, "champion", VERSION)
         file = _File.parse(data)
         task = make_task(resolve(file.experiment))
-        return cls(task, _genome(task, file.genome, "its genome is malformed"))
+        return cls(task, _genome(task.encoding.from_json, file.genome, "its genome is malformed"))
 
     def to_text(self) -> str:
         parts = {
@@ -74,33 +82,76 @@ class Specimen(NamedTuple):
     def controller(self) -> Controller:
         return self.task.controller(self.genome)
 
-    def trial(self, seed: int) -> Trial:
-        """An episode to watch, at the step that it was scored at."""
-        task = self.task
+    def perform(
+        self,
+        seed: int,
+        camera: Camera | None = None,
+        backend: Backend | None = None,
+        sensed: Callable[[Sequence[float]], object] = len,
+    ) -> Result:
+        """Play an episode to look at, at the step of its score. `sensed` sees each tick's signals."""
+        task, episode = self.task, replay_seed(seed)
         physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
-        return Trial(self.genome, seed, physics)
+        backend = backend or Setup().open(task.model)
+        with policy_of(backend, task.encoding.grow(self.genome), episode) as network:
 
-    def inheritance(self) -> dict[str, Any]:
-        """Its experiment, without the keys of its search."""
-        settings = self.task.experiment.model_dump(include=set(self.task.Settings.model_fields))
-        return {key: value for key, value in settings.items() if key != "search"}
+            def policy(signals: Sequence[float]) -> Sequence[float]:
+                sensed(signals)
+                return network(signals)
 
-    def transplant(self, task: Task) -> Any:
-        """Its genome as `task` stores one."""
+            return follow(task.episode(Trial(self.genome, episode, physics, None, camera)), policy)
+
+    def scene(self, seed: int, seconds: float = float("inf")) -> Scene:
+        """The start of an episode."""
+        with (recorder := Recorder(seconds)):
+            self.perform(seed, recorder)
+        if not (scene := recorder.scene()):
+            raise InputError(f"{self.task.experiment.task} has nothing to show; try `trace`")
+        return scene
+
+    def changed(self, changes: Mapping[str, Any]) -> "Specimen":
+        """The same genome in another experiment."""
+        if not (changes := lower_keys(changes)):
+            return self
+        experiment = self.task.experiment
+        kept = {"task": experiment.task, "search": experiment.search, **self.inheritance(changes)}
+        task = make_task(resolve(kept | changes))
+        return Specimen(task, task.encoding.from_json(self.transplant(task)[0]))
+
+    def inheritance(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that it lends an experiment: its own, or for another task its network's."""
+        experiment, keys = self.task.experiment, set(self.task.Settings.model_fields)
+        named = given.get("task", experiment.task)
+        if find_task(named) is not type(self.task):
+            keys = set(Experiment.NETWORK)
+        elif named != experiment.task:
+            keys -= set(experiment.OF_ARGUMENT)
+        if experiment.relocate(dict(given), Path()):  # it names files, which are read afresh
+            keys -= {"files"}
+        return experiment.model_dump(include=keys - {"task", "search"})
+
+    def transplant(self, task: Task, with_kin: bool = False) -> list[Any]:
+        """Its genome, and perhaps the last population of its run, as `task` stores them."""
         for key in Experiment.GENETIC:
             if (theirs := getattr(self.task.experiment, key)) != getattr(task.experiment, key):
                 raise InputError(f"the ancestor's genes hold only with {key} = {theirs}")
-        stored = self.task.encoding.to_json(self.genome)
-        _genome(task, stored, "the ancestor does not suit this experiment")
-        return stored
+        kin = self.run.search().members() if with_kin and self.run else []
+        ours = [self.task.encoding.to_json(each) for each in (self.genome, *kin)]
+        complaint = "the ancestor does not suit this experiment"
+        adopted = (_genome(task.encoding.adopt, each, complaint) for each in ours)
+        return list(map(task.encoding.to_json, adopted))
+
+
+def replay_seed(seed: int) -> int:
+    return derive_seed("replay", seed)
 
 
 def _is_run(path: Path) -> bool:
     return path.is_dir() or path.name == FILE
 
 
-def _genome(task: Task, stored: Any, complaint: str) -> Genome:
+def _genome(read: Callable[[Any], Genome], stored: Any, complaint: str) -> Genome:
     try:
-        return task.encoding.from_json(stored)
+        return read(stored)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{complaint}: {error}") from None

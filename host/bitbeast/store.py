@@ -136,16 +136,17 @@ class Store:
         if self._one("PRAGMA integrity_check(1)") != "ok":
             raise Damaged(self.folder, "SQLite's integrity check fails")
 
-    def read(self) -> dict[str, dict[int, Any]]:
-        """Every record as of one moment, by kind and number."""
-        records: dict[str, dict[int, Any]] = {}
-        query = "SELECT kind, number, body, checksum FROM records ORDER BY kind, number"
+    def each(self, kind: str | None = None) -> Iterator[tuple[tuple[str, int], Any]]:
+        """The records of one kind, or of all, as of one moment."""
+        query = "SELECT * FROM records WHERE kind = coalesce(?, kind) ORDER BY kind, number"
         with self._reading():
-            for kind, number, body, checksum in self._database.execute(query).fetchall():
-                if checksum != _checksum(kind, number, body):
-                    raise Damaged(self.folder, f"the record {kind} {number} fails its checksum")
-                records.setdefault(kind, {})[number] = json.loads(body)
-        return records
+            for its, number, body, checksum in self._database.execute(query, [kind]):
+                if checksum != _checksum(its, number, body):
+                    raise Damaged(self.folder, f"the record {its} {number} fails its checksum")
+                yield (its, number), json.loads(body)
+
+    def read(self) -> Records:
+        return dict(self.each())
 
     def write(self, records: Records) -> None:
         """All of them, or none."""

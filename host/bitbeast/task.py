@@ -10,10 +10,9 @@ from bitbeast_model.controller import Controller
 from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError
 
-from . import discovery
-from .experiment import Experiment
+from .experiment import Experiment, find_task
 from .genomes.encoding import Encoding, Genome
-from .scene import Scene
+from .scene import Camera
 
 FINER = 4
 """Champions are picked and scored at this many times the substeps that they evolved under."""
@@ -35,6 +34,7 @@ class Trial(NamedTuple):
     seed: int
     physics: Physics
     bar: float | None = None
+    camera: Camera | None = None
 
 
 class Job(NamedTuple):
@@ -67,6 +67,16 @@ affect another.
 Policy = Callable[[Sequence[float]], Sequence[float]]
 
 
+def follow(episode: Generator[Any, Any, Any], policy: Callable[[Any], Any]) -> Any:
+    """Run one episode to its end."""
+    try:
+        sensors = next(episode)
+        while True:
+            sensors = episode.send(policy(sensors))
+    except StopIteration as end:
+        return end.value
+
+
 @lru_cache(maxsize=4096)
 def slot_seed(episode_seed: int) -> int:
     """The seed of the controller's own generator in an episode."""
@@ -74,9 +84,11 @@ def slot_seed(episode_seed: int) -> int:
 
 
 class Task(ABC):
-    """A module in `bitbeast.tasks` offers a subclass as `TASK`."""
+    """A module in `bitbeast.tasks` offers a subclass as `TASK`, and so may a plugin."""
 
     name: ClassVar[str]
+    argument: ClassVar[str] = ""
+    """What follows its name and a colon, if anything does."""
     engines: ClassVar[tuple[str, ...]]
     Settings: ClassVar[type[Experiment]] = Experiment
     """A subclass adds the task's own keys, and changes defaults."""
@@ -87,6 +99,8 @@ class Task(ABC):
     fragile: ClassVar[bool] = False
     """Its episodes are long and can crash an engine, so they always run in workers, one a call."""
     encoding: Encoding
+    baselines: Sequence[str] = ()
+    """Controllers that a champion should beat."""
 
     def __init__(self, experiment: Any) -> None:
         self.experiment = experiment
@@ -117,19 +131,18 @@ class Task(ABC):
         """The genome's network, with names."""
 
     @abstractmethod
-    def scene(self, trial: Trial) -> Scene: ...
+    def play_natively(self, job: Job) -> list[Result]:
+        """What `episode` and the native backend would come to, only faster; or a baseline's."""
 
-    def baselines(self) -> Mapping[str, Policy]:
-        """Controllers that a champion should beat."""
-        return {}
-
-    def plays_natively(self, physics: Physics) -> bool:
-        """Whether `play_natively` can stand in for `episode` and the native backend."""
+    @property
+    def quick(self) -> bool:
+        """Whether native episodes end before a worker could hear of them."""
         return False
 
-    def play_natively(self, job: Job) -> list[Result]:
-        raise NotImplementedError
+    def libraries(self) -> dict[str, str]:
+        """The packages that its results depend on, and the extra that installs each."""
+        return {name: name for name in self.engines_of(self.training) if name != "analytic"}
 
 
 def make_task(experiment: Experiment) -> Task:
-    return discovery.find("bitbeast.tasks", "task", experiment.task)(experiment)
+    return find_task(experiment.task)(experiment)

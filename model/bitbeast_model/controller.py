@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ from .documents import Bits, Caseless, Document, check_version, lower_keys, read
 from .levels import Choice, Field
 from .network import Network, Schedule, Wiring, table_sizes
 from .registry import neuron_model
+from .scaling import MAX_READING_BITS, Motor, Sensor
 
 FORMAT, VERSION = "bitbeast-controller", 1
 
@@ -27,6 +29,23 @@ class _Link(Document):
     to: str
     weight: float | None = None
     kind: Caseless[str] | None = None
+
+
+class _Quantity(Document):
+    low: float
+    high: float
+    unit: str = ""
+
+
+class _Sensor(_Quantity):
+    bits: int | None = pydantic.Field(None, ge=1, le=MAX_READING_BITS)
+    gain: int | float = pydantic.Field(1, ge=-(1 << 24), le=1 << 24)
+    offset: int | float = pydantic.Field(0, ge=-(1 << 40), le=1 << 40)
+    shift: int = pydantic.Field(0, ge=0, le=30)
+
+
+class _Motor(_Quantity):
+    kind: Caseless[str] = "linear"
 
 
 class _File(Document):
@@ -45,14 +64,31 @@ class _File(Document):
     neurons: dict[str, dict[str, Any]]
     links: list[_Link] = []
     outputs: dict[str, str]
+    sensors: dict[str, _Sensor] = {}
+    motors: dict[str, _Motor] = {}
 
 
 @dataclass(frozen=True)
 class Controller:
+    """There is a sensor for each input. The motors take the network's outputs in turn."""
+
     network: Network
-    inputs: tuple[str, ...]
+    sensors: tuple[Sensor, ...]
     neurons: tuple[str, ...]
-    outputs: tuple[str, ...]
+    motors: tuple[Motor, ...]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(sensor.name for sensor in self.sensors)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(name for motor in self.motors for name in motor.outputs)
+
+    def steps(self, levels: Sequence[Any]) -> list[Any]:
+        """Each motor's step, from the levels of the outputs."""
+        top, rest = self.network.model.signal.top, iter(levels)
+        return [motor.step([next(rest) for _ in motor.outputs], top) for motor in self.motors]
 
     @classmethod
     def read(cls, path: str | Path) -> Controller:
@@ -86,6 +122,14 @@ class Controller:
         links: list[list[_Link]] = [[] for _ in file.neurons]
         for link in file.links:
             links[find(link.to, len(links), "neuron")].append(link)
+        sensors = [Sensor(name) for name in file.inputs]
+        for name, sensor in file.sensors.items():
+            if (at := signals.get(name.strip().lower(), -1) - len(links)) < 0:
+                raise InputError(unknown("input", name, file.inputs))
+            if model.bits and (sensor.gain % 1 or sensor.offset % 1):
+                raise InputError(f"the gain and offset of {name!r} must be whole numbers")
+            sensors[at] = replace(sensors[at], **sensor.model_dump())
+        motors = _motors(file)
         wiring = Wiring(
             len(file.inputs),
             [[find(link.source, len(names), "source") for link in own] for own in links],
@@ -107,7 +151,7 @@ class Controller:
             np.array([_kind(model, link) for link in in_order]),
             np.array([entry for _, table in neurons for entry in table]),
         )
-        return cls(network, tuple(file.inputs), tuple(file.neurons), tuple(file.outputs))
+        return cls(network, tuple(sensors), tuple(file.neurons), motors)
 
     def to_json(self) -> dict[str, Any]:
         network, model = self.network, self.network.model
@@ -144,7 +188,36 @@ class Controller:
             "neurons": neurons,
             "links": links,
             "outputs": {key: names[n] for key, n in zip(self.outputs, wiring.outputs, strict=True)},
+            "sensors": {sensor.name: _described(sensor) for sensor in self.sensors},
+            "motors": {motor.name: _described(motor) for motor in self.motors},
         }
+
+
+def _described(end: Sensor | Motor) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in vars(end).items()
+        if key in ("low", "high") or value != getattr(type(end), key, end.name)
+    }
+
+
+def _motors(file: _File) -> tuple[Motor, ...]:
+    """In the order of the outputs. An output that no motor takes is a motor from 0 to 1."""
+    given = [Motor(name, **motor.model_dump()) for name, motor in file.motors.items()]
+    firsts = {motor.outputs[0].lower(): motor for motor in given}
+    names, motors, at = [name.lower() for name in file.outputs], list[Motor](), 0
+    while at < len(names):
+        motors.append(firsts.get(names[at]) or Motor(list(file.outputs)[at], 0.0, 1.0))
+        taken = [name.lower() for name in motors[-1].outputs]
+        if names[at : at + len(taken)] != taken:
+            motors.pop()
+            break
+        at += len(taken)
+    for motor in given:
+        if motor not in motors:
+            wanted = ", ".join(motor.outputs)
+            raise InputError(f"the motor {motor.name!r} needs these outputs, in a row: {wanted}")
+    return tuple(motors)
 
 
 def _written(field: Field, code: np.generic) -> Any:
@@ -192,6 +265,8 @@ def _neuron(
 
 def _weight(model: NeuronModel, link: _Link) -> float:
     what = f"the weight from {link.source!r} to {link.to!r}"
+    if model.unit_weights and link.weight is None:
+        return model.weight_field.code(1)
     if model.weight:
         return _code(model.weight_field, link.weight, what)
     if link.weight is not None:

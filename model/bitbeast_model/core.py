@@ -15,6 +15,11 @@ LANES = (1, 2, 4, 8, 16)
 MAX_SLOTS = 128
 
 
+def check_integer(model: NeuronModel) -> None:
+    if model.bits is None:
+        raise InputError("floating point runs on the host only; hardware needs 1 to 8 bits")
+
+
 @dataclass(frozen=True)
 class Word:
     """Unsigned fields packed from the least significant bit. On the wire it is little-endian."""
@@ -78,8 +83,7 @@ class Core:
     """Firmware on a processor, whose rows have one lane, and not the neuron array."""
 
     def __post_init__(self) -> None:
-        if self.model.bits is None:
-            raise InputError("floating point runs on the host only; a core needs 1 to 8 bits")
+        check_integer(self.model)
 
     @property
     def bits(self) -> int:

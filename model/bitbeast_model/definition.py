@@ -67,6 +67,8 @@ class NeuronModel:
 
     name: ClassVar[str]
     weight: ClassVar[Range | None] = None
+    unit_weights: ClassVar[bool] = False
+    """Its weights are 1, unless an experiment or a controller's file says otherwise."""
     links: ClassVar[Mapping[str, Gather]] = {"input": Sum()}
     """The kinds of link. A neuron sees what each one gathered under its name."""
     parameters: ClassVar[Mapping[str, Declaration]] = {}

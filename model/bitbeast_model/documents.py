@@ -1,6 +1,8 @@
 """Reads the files that users write, and reports a fault in one as one message."""
 
+import io
 import json
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -14,6 +16,8 @@ MAX_FILE_BYTES = 64 << 20
 
 T = TypeVar("T")
 Caseless = Annotated[T, BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)]
+Listed = Annotated[list[T], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+"""One name needs no brackets."""
 
 
 def _width(value: Any) -> Any:
@@ -28,15 +32,29 @@ def _width(value: Any) -> Any:
 Bits = Annotated[int | str, BeforeValidator(_width)]
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if path.is_char_device() or path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def parse_toml(text: str, name: object) -> dict[str, Any]:
+    try:
+        return lower_keys(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{name} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply") from None
 
 
 def read_json(path: Path, parse: Callable[[Any], T]) -> T:

@@ -71,7 +71,22 @@ class Wiring:
 
     @cached_property
     def feeds(self) -> list[list[int]]:
-        return [feed.tolist() for feed in np.split(self.sources, self.ends[:-1])]
+        sources = self.sources.tolist()
+        return [sources[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    @cached_property
+    def live(self) -> list[int]:
+        return reaching(self.feeds, self.outputs.tolist())
+
+
+def reaching(feeds: Sequence[Sequence[int]], outputs: Iterable[int]) -> list[int]:
+    """The neurons that can reach one of `outputs`, in order."""
+    live, waiting = set[int](), list(outputs)
+    while waiting:
+        if (signal := waiting.pop()) < len(feeds) and signal not in live:
+            live.add(signal)
+            waiting += feeds[signal]
+    return sorted(live)
 
 
 @dataclass(frozen=True)

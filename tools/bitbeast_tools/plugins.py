@@ -1,20 +1,21 @@
 """Runs the Python files that a user names, and finds what they define. Nothing else runs one."""
 
 import importlib.util
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
 from typing import Any
 
-from .errors import InputError
+from .errors import BitbeastError, InputError, unknown
 
 _modules: dict[Path, ModuleType] = {}
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run a file that defines neuron models, boards or fitness functions."""
+    """Run a file that defines neuron models, tasks, searches, boards or fitness functions."""
     file = Path(path).resolve()
     if file not in _modules:
         spec = importlib.util.spec_from_file_location(f"bitbeast_plugin_{len(_modules)}", file)
@@ -48,3 +49,18 @@ def defined() -> Iterator[tuple[Path, str, Any]]:
     for file, module in _modules.items():
         for name, item in own(module).items():
             yield file, name, item
+
+
+def fitness_function(name: str, built_in: Iterable[str]) -> Callable[[Any], float]:
+    """A plugin's function, whose results are checked."""
+    theirs = {key: item for _, key, item in defined() if callable(item)}
+    if name not in theirs:
+        problem = unknown("fitness", name, [*built_in, *theirs])
+        raise InputError(f"{problem} (a function of your own needs --plugin FILE.py)")
+
+    def checked(motion: Any) -> float:
+        if not math.isfinite(value := float(theirs[name](motion))):
+            raise BitbeastError(f"the fitness function {name} returned {value}")
+        return value
+
+    return checked

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from bitbeast_model.definition import NeuronModel
-from bitbeast_model.documents import Caseless, Document
+from bitbeast_model.documents import Caseless, Document, Listed
 from bitbeast_tools.errors import InputError
 
 from .backend import Backend
@@ -17,7 +17,7 @@ class Setup(Document):
     """How work is carried out. No result depends on it."""
 
     backend: Caseless[Literal["native", "golden", "fpga", "mcu"]] = "native"
-    port: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
+    port: Listed[str] = []
     """Several share the work."""
     board: Caseless[str] | None = None
     jobs: int | None = Field(None, ge=1, le=MAX_JOBS)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from bitbeast_boards import DEFAULT_BOARD, Board, catalog, find_board, usb
-from bitbeast_model.core import Capacity, Core
+from bitbeast_model.core import check_integer
 from bitbeast_model.definition import DEFAULT_TICK, NeuronModel
 from bitbeast_model.registry import plugin_of
 from bitbeast_sim.virtual_board import VirtualBoard
@@ -60,7 +60,7 @@ def the_only(found: list[usb.Attached]) -> str:
 
 
 def connect(model: NeuronModel, soft: bool, port: str, board_name: str | None) -> SerialBackend:
-    Core(model, Capacity())  # refuses floating point before a port is touched
+    check_integer(model)  # before a port is touched
     board = find_board(board_name or DEFAULT_BOARD)
     with ExitStack() as resources:
         if port.lower() == "virtual":

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,6 +46,30 @@ WeightBits = Annotated[int | None, number("Bits of weights and parameters, if no
 StateBits = Annotated[int | None, number("Bits of state, up to 16, if not --bits.")]
 Tick = Annotated[float | None, text("Seconds a tick; 0.02 by default.", "SECONDS")]
 Lanes = Annotated[int | None, number("Synapses read in each clock.")]
+Task = Annotated[
+    str,
+    Argument(
+        metavar="TASK|FILE.toml",
+        help="pole, double-pole, creature, wander, enclose, seek, gym:ID or urdf:PATH.",
+    ),
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any experiment key.")
+]
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise bitbeast.InputError(f"--set takes KEY=VALUE, not {text!r}")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return key, value.strip()  # a word needs no quotes
+
+
+def assigned(assignments: list[str] | None) -> dict[str, Any]:
+    return dict(map(_assignment, assignments or ()))
 
 
 def given(values: dict[str, Any], *names: str) -> dict[str, Any]:

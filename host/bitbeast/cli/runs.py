@@ -1,6 +1,5 @@
 """evolve, resume, show, archive and evaluate."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,19 +13,9 @@ from .output import describe_run, describe_score, report, watching
 app = typer.Typer()
 
 
-def _assignment(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise bitbeast.InputError(f"--set takes KEY=VALUE, not {text!r}")
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return key, value.strip()  # a word needs no quotes
-
-
 @app.command()
 def evolve(
-    source: Annotated[str, typer.Argument(metavar="TASK|FILE.toml", help="pole or creature.")],
+    source: o.Task,
     out: Annotated[Path, o.text("A new folder for the run.", "RUN")],
     model: o.Model = None,
     bits: o.Bits = None,
@@ -34,7 +23,7 @@ def evolve(
     state_bits: o.StateBits = None,
     neurons: Annotated[int | None, o.number("Neurons in a network.")] = None,
     topology: Annotated[
-        str | None, o.text("full, ring, torus, torus3d, random or layered.")
+        str | None, o.text("full, ring, torus, torus3d, random, layered or grown.")
     ] = None,
     timing: Annotated[str | None, o.text("sync, async or ordered.")] = None,
     population: Annotated[int | None, o.number("Evaluations in a generation.")] = None,
@@ -42,17 +31,15 @@ def evolve(
     episodes: Annotated[int | None, o.number("Episodes in an evaluation.")] = None,
     seed: Annotated[int | None, o.number("The result depends on nothing else.")] = None,
     search: Annotated[
-        str | None, o.text("ga, tournament, rank, steady-state or map-elites.")
+        str | None, o.text("ga, cma-es, saga, random, tournament, rank, steady-state or map-elites.")
     ] = None,
     engine: o.Engine = None,
     origin: Annotated[
-        Path | None, typer.Option("--from", metavar="RUN", help="Start from this champion.")
+        Path | None, typer.Option("--from", metavar="RUN", help="Start from this champion, or saga from its population.")
     ] = None,
     generation: o.Generation = None,
     cell: o.Cell = None,
-    assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any experiment key.")
-    ] = None,
+    assignments: o.Assignments = None,
     backend: o.Backend = None,
     port: o.Port = None,
     board: o.Board = None,
@@ -75,7 +62,7 @@ def evolve(
         "plugins",
         "as_json",
     }
-    settings = dict(map(_assignment, assignments or ())) | o.given(values, *keys)
+    settings = o.assigned(assignments) | o.given(values, *keys)
     for key in {"source", "out", "progress", "ancestor"} & set(settings):
         raise bitbeast.InputError(f"unknown key {key!r}")
     if origin is None and o.given(values, "generation", "cell"):
@@ -140,6 +127,7 @@ def evaluate(
     substeps: Annotated[int | None, o.number("Physics steps in a tick.")] = None,
     motors: Annotated[str, o.text("on or off.", "on|off")] = "on",
     episodes: Annotated[int | None, o.number("Unseen episodes to play.")] = None,
+    assignments: o.Assignments = None,
     generation: o.Generation = None,
     cell: o.Cell = None,
     backend: o.Backend = None,
@@ -149,13 +137,14 @@ def evaluate(
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Score a run's champion again, on another backend or other physics.
+    """Score a run's champion again, on another backend, other physics or other settings.
 
     Example: bitbeast evaluate runs/pole --engine analytic --substeps 16
     """
     if motors.lower() not in ("on", "off"):
         raise bitbeast.InputError(f"--motors is on or off, not {motors!r}")
     changes = o.given(locals(), "engine", "substeps", "episodes") | o.setup(locals())
+    changes["changes"] = o.assigned(assignments)
     report(
         bitbeast.evaluate(o.specimen(source, locals()), motors=motors.lower() == "on", **changes),
         as_json,

@@ -74,17 +74,16 @@ def stimulus(
     """
     values = dict(locals())
     from ..backends import Setup
+    from ..pictures import picture_format
     from ..traces.stimulus import draw
 
-    if (image_format := out.suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise bitbeast.InputError(f"--out must end in .png, .svg or .pdf, unlike {out}")
+    image_format = picture_format(out.suffix)
     widths = bits.split(",") if bits else list("1234568")
     if not bits and o.model(values).has_equations:
         widths.append("float")
     real = {"weight_bits": None, "state_bits": None}
     models = [o.model(values | {"bits": w} | (real if w == "float" else {})) for w in widths]
-    draw(models, Setup.parse({"backend": "golden"}), image := io.BytesIO(), image_format)
-    write_new(out, image.getvalue())
+    write_new(out, draw(models, Setup.parse({"backend": "golden"}), image_format))
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
 
 
@@ -112,6 +111,28 @@ def render(
     )
     check_new(out)
     write_new(out, bitbeast.render(specimen, out.suffix, seconds=seconds, width=width, seed=seed))
+    report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
+
+
+@app.command()
+def paths(
+    source: o.Source,
+    out: Annotated[Path, o.text("A new .png, .svg or .pdf file.", "FILE")],
+    episodes: Annotated[int, o.number("A panel for each.")] = 4,
+    seed: Annotated[int, o.number("Picks the episodes.")] = 0,
+    assignments: o.Assignments = None,
+    generation: o.Generation = None,
+    cell: o.Cell = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Draw a rover's paths over its arena.
+
+    Example: bitbeast paths runs/enclose --out paths.png
+    """
+    specimen = o.specimen(source, locals()).changed(o.assigned(assignments))
+    check_new(out)
+    write_new(out, bitbeast.paths(specimen, out.suffix, episodes=episodes, seed=seed))
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
 
 

@@ -34,6 +34,26 @@ def connect() -> int:
         return pybullet.connect(pybullet.DIRECT)
 
 
+_spare_clients: list[int] = []
+
+
+def borrow() -> int:
+    """A client for one episode: a body's path depends on who shares its world."""
+    return _spare_clients.pop() if _spare_clients else connect()
+
+
+def give_back(client: int) -> None:
+    _spare_clients.append(client)
+
+
+def add_ground(client: int) -> int:
+    """Its friction is 1, since PyBullet multiplies those of two bodies."""
+    plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
+    ground = pybullet.createMultiBody(0, plane, physicsClientId=client)
+    pybullet.changeDynamics(ground, -1, lateralFriction=1, physicsClientId=client)
+    return ground
+
+
 def empty_world(
     client: int, gravity: float, step: float, solver_iterations: int = 50, substeps: int = 1
 ) -> None:

@@ -49,8 +49,8 @@ class Evaluator:
             self._resources = resources.pop_all()
 
     def _worthwhile(self, setup: Setup) -> int:
-        """Analytic episodes end before a worker hears of them, and a port keeps a core busy."""
-        if setup.backend == "native" and self._task.training.engine == "analytic":
+        """A port keeps a core busy."""
+        if setup.backend == "native" and self._task.quick:
             return 1
         return max(1, min(cores() - setup.serial, self._task.experiment.population))
 

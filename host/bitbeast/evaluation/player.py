@@ -1,6 +1,7 @@
 """Plays jobs in this process."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
@@ -19,37 +20,21 @@ def play(
     task: Task, stage: Stage, backends: Sequence[Backend], jobs: Sequence[Job]
 ) -> list[list[Result]]:
     """Each job's results. The jobs are all genomes or all baselines, under one physics."""
-    first = jobs[0]
-    baseline = isinstance(first.genome, str)
-    if task.plays_natively(first.physics) and (baseline or isinstance(backends[0], NativeBackend)):
+    if isinstance(jobs[0].genome, str) or isinstance(backends[0], NativeBackend):
         return list(map(task.play_natively, jobs))
     trials = [trial for job in jobs for trial in job.trials()]
-    results: Iterable[Result]
-    if baseline:
-        policies = task.baselines()
-        results = (follow(task.episode(trial), policies[trial.genome]) for trial in trials)
-    else:
-        results = iter(Lockstep(task, stage, backends, trials).run())
+    results = iter(Lockstep(task, stage, backends, trials).run())
     return [list(islice(results, len(job.seeds))) for job in jobs]
 
 
-def follow(episode: Episode, policy: Policy) -> Result:
-    """Run one episode to its end."""
-    try:
-        sensors = next(episode)
-        while True:
-            sensors = episode.send(policy(sensors))
-    except StopIteration as end:
-        return end.value
-
-
-def native_policy(network: Network, episode_seed: int) -> Policy:
-    backend, bits = NativeBackend(network.model), network.model.bits
-    slots = [backend.load(network, slot_seed(episode_seed))]
+@contextmanager
+def policy_of(backend: Backend, network: Network, episode_seed: int) -> Iterator[Policy]:
+    """One network by itself in a backend."""
+    slots, bits = [backend.load(network, slot_seed(episode_seed))], network.model.bits
 
     def policy(sensors: Sequence[float]) -> list[float]:
-        return to_signals(backend.step(slots, to_levels(np.array([sensors]), bits)), bits)[
-            0
-        ].tolist()
+        levels = backend.step(slots, to_levels(np.array([sensors]), bits))
+        return to_signals(levels, bits)[0].tolist()
 
-    return policy
+    yield policy
+    backend.free(slots[0])

@@ -7,6 +7,8 @@ import numpy as np
 
 from bitbeast_model.network import Network
 
+from .genes import Run
+
 Genome = Any
 """Immutable, and known only to its encoding and its task."""
 
@@ -31,3 +33,32 @@ class Encoding(ABC):
 
     @abstractmethod
     def from_json(self, data: Any) -> Genome: ...
+
+    def adopt(self, data: Any) -> Genome:
+        """A genome that another experiment stored."""
+        return self.from_json(data)
+
+    def cross(self, mother: Genome, father: Genome, rng: np.random.Generator) -> Genome:
+        raise NotImplementedError
+
+    def layout(self) -> list[Run] | None:
+        """The genes of every genome, if a genome is no more than one row of them."""
+        return None
+
+    def to_row(self, genome: Genome) -> np.ndarray:
+        raise NotImplementedError
+
+    def from_row(self, row: np.ndarray) -> Genome:
+        raise NotImplementedError
+
+
+class BrainEncoding(Encoding):
+    """Its genomes are networks for given numbers of inputs and outputs."""
+
+    @abstractmethod
+    def vary(self, genome: Genome, rng: np.random.Generator) -> Genome:
+        """Mutate by chance. If nothing changes, this is `genome` itself."""
+
+    def names(self, genome: Genome) -> tuple[str, ...]:
+        """Of its neurons."""
+        return tuple(f"n{index}" for index in range(self.grow(genome).wiring.neurons))

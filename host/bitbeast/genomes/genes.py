@@ -15,28 +15,29 @@ class Run:
     """`count` genes of one field, side by side.
 
     Genes that are not `ordered`, such as a choice or a table entry, always mutate uniformly. Genes
-    that do not `evolve` stay absent.
+    with a `fixed` code keep it.
     """
 
     field: Field
     count: int
     ordered: bool = True
-    evolves: bool = True
+    fixed: float | None = None
 
 
 class Genes:
     def __init__(self, runs: Sequence[Run], experiment: Experiment) -> None:
-        self._runs, self.rate = runs, experiment.mutation_rate
+        runs = [run for run in runs if run.count]
+        self.runs, self.rate = runs, experiment.mutation_rate
         self._sigma = experiment.mutation_sigma if experiment.mutation == "gaussian" else None
         self._run_of = [run for run in runs for _ in range(run.count)]
-        free = [run.evolves and run.field.limits[0] < run.field.limits[1] for run in self._run_of]
+        free = [run.fixed is None and run.field.limits[0] < run.field.limits[1] for run in self._run_of]
         self.free = np.flatnonzero(free)
         """The places of the genes that can change."""
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         parts = [
-            run.field.draw(rng, run.count) if run.evolves else np.full(run.count, run.field.absent)
-            for run in self._runs
+            run.field.draw(rng, run.count) if run.fixed is None else np.full(run.count, run.fixed)
+            for run in self.runs
         ]
         return np.concatenate(parts)
 
@@ -76,3 +77,31 @@ class Genes:
         if code == (high if step > 0 else low):
             step = -step
         return min(max(code + step, low), high)
+
+
+class Cube:
+    """The genes that can change, as a point in the unit cube. Each level has an equal slice."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        each = [run for run in runs for _ in range(run.count)]
+        self._low, high = np.array([run.field.limits for run in each], float).T
+        self._stride = np.array([run.field.stride for run in each])
+        self._real = np.array([run.field.continuous for run in each])
+        self._reach = (high - self._low) / self._stride
+        self._rest = np.array([run.fixed or 0 for run in each]) + self._low * (self._reach == 0)
+        self._free = np.array([run.fixed is None for run in each]) & (self._reach > 0)
+        self.dimensions = int(self._free.sum())
+
+    def codes(self, point: np.ndarray) -> np.ndarray:
+        """A point outside the cube counts as the nearest one inside."""
+        shares = np.zeros(len(self._low))
+        shares[self._free] = np.clip(point, 0, 1)
+        levels = np.minimum(np.floor(shares * (self._reach + 1)), self._reach)
+        codes = self._low + np.where(self._real, shares * self._reach, levels) * self._stride
+        highest = self._low + self._reach * self._stride
+        return np.where(self._free, np.minimum(codes, highest), self._rest)
+
+    def point(self, codes: np.ndarray) -> np.ndarray:
+        slices = ~self._real
+        shares = ((codes - self._low) / self._stride + 0.5 * slices) / (self._reach + slices)
+        return shares[self._free]

@@ -1,5 +1,6 @@
 """Genomes that are networks with a fixed number of neurons, inputs and motors."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,23 +10,44 @@ from bitbeast_model.network import Network, Wiring, table_sizes
 from bitbeast_tools.errors import InputError
 
 from ..experiment import Experiment
-from .encoding import Encoding
+from .encoding import BrainEncoding
 from .genes import Genes, Run
 from .topologies import Feeds, dealt, rewire, scatter, wire
 
 
 class NetworkGenome(NamedTuple):
-    """`genes` holds the weights, each parameter for every neuron, the kinds, and the tables."""
+    """`genes` holds the weights, each parameter for every neuron, the kinds, and the tables.
+
+    Where links have a cost, a gene for each one follows, which says whether it is there.
+    """
 
     wiring: Wiring
     genes: np.ndarray
 
 
-class NetworkEncoding(Encoding):
+def evolving(experiment: Experiment) -> list[Run]:
+    """A gene for a link's weight, and then one for each of a neuron's parameters."""
+    model = experiment.neuron_model()
+    one = model.weight_field.code(1) if experiment.weights == "fixed" else None
+    return [
+        Run(model.weight_field, 1, fixed=one),
+        *(
+            Run(
+                field,
+                1,
+                ordered=not isinstance(field.declared, Choice),
+                fixed=field.absent if field.optional and not experiment.bias else None,
+            )
+            for field in model.parameter_fields.values()
+        ),
+    ]
+
+
+class NetworkEncoding(BrainEncoding):
     """The last neurons drive the motors. Only a `random` topology's wiring evolves."""
 
     def __init__(
-        self, experiment: Experiment, inputs: int, motors: int, *, one_neuron_an_input: bool = False
+        self, experiment: Experiment, inputs: int, motors: int, *, one_neuron_an_input: bool = False, one_tempo: bool = False
     ) -> None:
         self._model = model = experiment.neuron_model()
         self._schedule, feeds = experiment.schedule(), wire(experiment, inputs, motors)
@@ -38,21 +60,21 @@ class NetworkEncoding(Encoding):
         self._kinds = slice(
             self._parameters.stop, self._parameters.stop + links * model.chooses_kinds
         )
-        runs = [
-            Run(model.weight_field, links),
-            *(
-                Run(
-                    field,
-                    wiring.neurons,
-                    ordered=not isinstance(field.declared, Choice),
-                    evolves=experiment.bias or not field.optional,
-                )
-                for field in model.parameter_fields.values()
-            ),
+        entries = int(table_sizes(model, wiring).sum())
+        self._tables = slice(self._kinds.stop, self._kinds.stop + entries)
+        self._prunes = experiment.link_cost > 0 and links > 0 and not model.has_table
+        self._tempo = "frequency" if one_tempo and "frequency" in model.parameters else None
+        weight, *parameters = evolving(experiment)
+        runs = [replace(weight, count=links)]
+        for name, run in zip(model.parameters, parameters, strict=True):
+            idle = {"fixed": run.field.limits[0]} if name == self._tempo else {}
+            runs += [run, replace(run, count=wiring.neurons - 1, **idle)]
+        runs += [
             Run(Field(Count(0, len(model.links) - 1), None), links * model.chooses_kinds, False),
-            Run(model.signal, int(table_sizes(model, wiring).sum()), ordered=False),
+            Run(model.signal, entries, ordered=False),
+            Run(Field(Count(0, 1), None), links * self._prunes),
         ]
-        self._genes = Genes([run for run in runs if run.count], experiment)
+        self._genes = Genes(runs, experiment)
         if not len(self._genes.free):
             raise InputError(f"a network of {model} with these settings has nothing to evolve")
 
@@ -66,7 +88,6 @@ class NetworkEncoding(Encoding):
         return NetworkGenome(wiring, self._genes.draw(rng).astype(self._model.dtype))
 
     def vary(self, genome: NetworkGenome, rng: np.random.Generator) -> NetworkGenome:
-        """Mutate each gene and link by chance. If none changes, this is `genome` itself."""
         wiring, places = genome.wiring, self._genes.pick(rng)
         if self._rewires:
             links = np.flatnonzero(rng.random(len(wiring.sources)) < self._genes.rate).tolist()
@@ -84,18 +105,37 @@ class NetworkEncoding(Encoding):
 
     def grow(self, genome: NetworkGenome) -> Network:
         wiring, genes = genome
-        return Network(
-            self._model,
-            wiring,
-            genes[: self._parameters.start],
-            genes[self._parameters].reshape(-1, wiring.neurons).T,
-            self._schedule,
-            genes[self._kinds],
-            genes[self._kinds.stop :],
-        )
+        weights, kinds = genes[: self._parameters.start], genes[self._kinds]
+        parameters = genes[self._parameters].reshape(-1, wiring.neurons).T
+        if self._tempo:
+            column, parameters = list(self._model.parameters).index(self._tempo), parameters.copy()
+            parameters[:, column] = parameters[0, column]
+        if self._prunes:
+            kept = genes[self._tables.stop :] > 0
+            sources, targets = wiring.sources[kept], wiring.targets[kept]
+            wiring = self._wired([sources[targets == n].tolist() for n in range(wiring.neurons)])
+            weights, kinds = weights[kept], kinds[kept[: len(kinds)]]
+        tables = genes[self._tables]
+        return Network(self._model, wiring, weights, parameters, self._schedule, kinds, tables)
 
     def largest(self) -> Network:
-        return self.grow(self.draw(np.random.default_rng(0)))
+        genome = self.draw(np.random.default_rng(0))
+        genome.genes[self._tables.stop :] = 1
+        return self.grow(genome)
+
+    def layout(self) -> list[Run] | None:
+        return None if self._rewires else self._genes.runs
+
+    def to_row(self, genome: NetworkGenome) -> np.ndarray:
+        return genome.genes
+
+    def from_row(self, row: np.ndarray) -> NetworkGenome:
+        return NetworkGenome(self._wiring, row.astype(self._model.dtype))
+
+    def adopt(self, data: Any) -> NetworkGenome:
+        """One from an experiment where links were free has them all."""
+        whole = self._prunes and len(data["genes"]) == self._tables.stop
+        return self.from_json(data | {"genes": data["genes"] + [1] * self._parameters.start * whole})
 
     def to_json(self, genome: NetworkGenome) -> Any:
         wiring = {"feeds": genome.wiring.feeds} if self._rewires else {}

@@ -92,9 +92,7 @@ _USED_BY = {
 }
 
 
-def wire(experiment: Experiment, inputs: int, motors: int) -> Feeds:
-    if experiment.topology not in TOPOLOGIES:
-        raise InputError(unknown("topology", experiment.topology, TOPOLOGIES))
+def check_keys(experiment: Experiment) -> None:
     for key, users in _USED_BY.items():
         changed = getattr(experiment, key) != Experiment.model_fields[key].default
         if changed and experiment.topology not in users:
@@ -102,6 +100,14 @@ def wire(experiment: Experiment, inputs: int, motors: int) -> Feeds:
                 f"{key} has no effect on a {experiment.topology} network, "
                 f"only on {', '.join(users)}"
             )
+
+
+def wire(experiment: Experiment, inputs: int, motors: int) -> Feeds:
+    if experiment.topology == "grown":
+        raise InputError(f"{experiment.task} cannot have a grown network, which saga needs")
+    if experiment.topology not in TOPOLOGIES:
+        raise InputError(unknown("topology", experiment.topology, [*TOPOLOGIES, "grown"]))
+    check_keys(experiment)
     feeds = TOPOLOGIES[experiment.topology](experiment, inputs, motors)
     if len(feeds) < motors:
         raise InputError(f"{motors} motors need at least as many neurons, not {len(feeds)}")

@@ -43,7 +43,7 @@ class GeneticAlgorithm(PopulationSearch):
     def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
         if not self.ranked:
             return self.founders(rng, most)
-        genomes = [member.genome for member in self.ranked]
+        genomes = self.members()
         parents = self.parents(rng, most - self.survivors)
         return genomes[: self.survivors] + [self.encoding.mutate(genomes[n], rng) for n in parents]
 

@@ -87,7 +87,7 @@ class MapElites(Search):
         return max(self._cells.values(), key=lambda each: each.fitness, default=self._latest)
 
     def state(self) -> Any:
-        return [[self.encoding.to_json(genome), *rest] for genome, *rest in self._cells.values()]
+        return [[self.encoding.to_json(each.genome), *each[1:3]] for each in self._cells.values()]
 
     def restore(self, state: Any) -> None:
         self._fill([Evaluated(self.encoding.from_json(data), *rest) for data, *rest in state])

@@ -1,6 +1,7 @@
 """The genetic algorithm with tournament selection: a parent is the best of a few, drawn blind."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +15,7 @@ class Settings(rank.Settings):
 
 class Tournament(rank.Rank):
     name = "tournament"
-    Settings = Settings
+    Settings: ClassVar[type[rank.Settings]] = Settings
 
     def parents(self, rng: np.random.Generator, count: int) -> Sequence[int]:
         entrants = rng.integers(self.breeders, size=(count, self.experiment.tournament_size))

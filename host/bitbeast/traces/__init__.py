@@ -13,8 +13,7 @@ from bitbeast_model.levels import to_levels
 from bitbeast_tools.errors import InputError
 
 from ..backends import Setup
-from ..evaluation.player import follow, native_policy
-from ..specimen import Specimen
+from ..specimen import Specimen, replay_seed
 from ..task import slot_seed
 from .inputs import read_inputs
 
@@ -53,17 +52,11 @@ def record(controller: Controller, levels: np.ndarray, seed: int, setup: Setup) 
 
 def _sensed(specimen: Specimen, seed: int) -> np.ndarray:
     """The levels that a controller receives in an episode."""
-    task, rows = specimen.task, []
-    network = native_policy(task.encoding.grow(specimen.genome), seed)
-
-    def policy(sensors: Sequence[float]) -> Sequence[float]:
-        rows.append(sensors)
-        return network(sensors)
-
-    result = follow(task.episode(specimen.trial(seed)), policy)
+    rows: list[Sequence[float]] = []
+    result = specimen.perform(seed, sensed=rows.append)
     if not rows:
         raise InputError(f"the episode ended before its first tick ({result.fault}); try a --seed")
-    return to_levels(np.array(rows), task.model.bits)
+    return to_levels(np.array(rows), specimen.task.model.bits)
 
 
 def trace(
@@ -79,13 +72,13 @@ def trace(
     The file holds levels, or with `signals` numbers from 0 to 1. A champion needs no file: it then
     plays an episode. `seed` picks the episode and the controller's random start.
     """
-    chosen, episode = Setup.parse(setup), derive_seed("replay", seed)
+    chosen = Setup.parse(setup)
     specimen = Specimen.of(source) if Specimen.is_in(source) else None
     controller = specimen.controller() if specimen else Controller.read(str(source))
     if inputs is not None:
         levels = read_inputs(Path(inputs), controller, signals)
     elif specimen:
-        levels = _sensed(specimen, episode)
+        levels = _sensed(specimen, seed)
     else:
         raise InputError("a controller file has no task to play; give --inputs FILE.csv")
-    return record(controller, levels, slot_seed(episode), chosen)
+    return record(controller, levels, slot_seed(replay_seed(seed)), chosen)

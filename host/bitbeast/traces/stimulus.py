@@ -5,11 +5,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from bitbeast_model import Controller, Network, NeuronModel, Schedule, Wiring
+from bitbeast_model import Controller, Motor, Network, NeuronModel, Schedule, Sensor, Wiring
 from bitbeast_model.levels import Choice, Field, to_levels
 from bitbeast_tools.extras import extra
 
 from ..backends import Setup
+from ..pictures import new_figure, picture
 from . import Trace, record
 
 CHANGES, SECONDS = (0.5, 1.5, 4.0), 5.0
@@ -45,7 +46,8 @@ def _controller(model: NeuronModel) -> Controller:
     network = Network(
         model, Wiring(2, feeds, [0]), codes, np.array([own, relay]), rest, tables=tables
     )
-    return Controller(network, ("inhibit", "excite"), ("neuron", "relay"), ("motor",))
+    sensors = Sensor("inhibit"), Sensor("excite")
+    return Controller(network, sensors, ("neuron", "relay"), (Motor("motor"),))
 
 
 def stimulate(model: NeuronModel, setup: Setup) -> Trace:
@@ -55,11 +57,9 @@ def stimulate(model: NeuronModel, setup: Setup) -> Trace:
     return record(_controller(model), to_levels(signals, model.bits), 1, setup)
 
 
-def draw(models: Sequence[NeuronModel], setup: Setup, file: BinaryIO, image_format: str) -> None:
+def draw(models: Sequence[NeuronModel], setup: Setup, image_format: str) -> bytes:
     """A panel for each model, with every variable scaled to its range."""
-    figure = extra("matplotlib.figure", "plot").Figure(
-        (8, 0.9 + 1.05 * len(models)), layout="constrained"
-    )
+    figure = new_figure(8, 0.9 + 1.05 * len(models))
     panels = figure.subplots(len(models), sharex=True, sharey=True, squeeze=False)[:, 0]
     for panel, model in zip(panels, models, strict=True):
         states = stimulate(model, setup).states[:, 0]
@@ -77,4 +77,4 @@ def draw(models: Sequence[NeuronModel], setup: Setup, file: BinaryIO, image_form
     figure.legend(
         *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
     )
-    figure.savefig(file, format=image_format, dpi=110)
+    return picture(figure, image_format)

@@ -14,15 +14,15 @@ from bitbeast_model.documents import Caseless
 from bitbeast_model.network import MAX_SIGNALS
 
 from ...experiment import MAX_EPISODES, MAX_SUBSTEPS, Experiment
-from ...scene import Scene
-from ...task import Episode, Job, Physics, Result, Task, Trial, slot_seed
+from ...task import Episode, Job, Result, Task, Trial, slot_seed
 from .body import MAX_PARTS, MIN_PARTS, RADIUS, start
 from .encoding import CreatureEncoding
 from .fitness import DESCRIPTORS, describe, find_fitness, speed
 from .genome import CreatureGenome
 from .life import LIVING, RESTLESS, Life
-from .nerves import Phenotype, names
+from .nerves import Phenotype, named
 from .world import World, world_of
+from .scenery import scenery, shoot
 
 _HOPELESS = 0.5
 """An episode ends early at this share of the speed that a genome needs to survive."""
@@ -68,7 +68,7 @@ class Creature(Task):
 
     def controller(self, genome: CreatureGenome) -> Controller:
         phenotype = self.encoding.develop(genome)
-        return Controller(phenotype.network, *names(phenotype))
+        return named(phenotype)
 
     @contextmanager
     def world(self, phenotype: Phenotype, trial: Trial) -> Iterator[World]:
@@ -93,8 +93,13 @@ class Creature(Task):
         with self.world(self.encoding.develop(trial.genome), trial) as world:
             life, row = world.life, ctypes.c_double * world.life.axes
             world.settle()
+            if trial.camera:
+                trial.camera.begin(scenery(life.body, self.model.tick))
             while life.phase == LIVING:
                 for _ in range(life.stride):
+                    if trial.camera:
+                        world.observe()
+                        shoot(life, trial.camera)
                     world.c.life_sense(life)
                     motors = yield life.signals[:]
                     world.c.life_act(life, row(*motors[: life.axes]))
@@ -109,17 +114,9 @@ class Creature(Task):
             world.live(slot)
         return world.life
 
-    def plays_natively(self, physics: Physics) -> bool:
-        return True
-
     def play_natively(self, job: Job) -> list[Result]:
         phenotype = self.encoding.develop(job.genome)
         return [self._judge(self.live(phenotype, trial)) for trial in job.trials()]
-
-    def scene(self, trial: Trial) -> Scene:
-        phenotype = self.encoding.develop(trial.genome)
-        motion = self.live(phenotype, trial).motion()
-        return Scene(motion.ends, np.full(len(motion.body), RADIUS), motion.interval)
 
 
 TASK = Creature

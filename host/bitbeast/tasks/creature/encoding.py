@@ -151,11 +151,7 @@ def _reachable(genome: CreatureGenome) -> CreatureGenome:
 def _expressed(phenotype: Phenotype) -> object:
     """The body, and the neurons that can reach a motor."""
     network = phenotype.network
-    wiring, live = network.wiring, list(dict.fromkeys(network.wiring.outputs.tolist()))
-    for neuron in live:  # which grows as it goes
-        live += [
-            s for s in dict.fromkeys(wiring.feeds[neuron]) if s < wiring.neurons and s not in live
-        ]
+    wiring, live = network.wiring, network.wiring.live
     links, tables = (
         np.isin(wiring.targets, live),
         np.split(network.tables, network.table_starts[1:]),

@@ -64,16 +64,4 @@ def describe(motion: Motion) -> dict[str, float]:
 
 def find_fitness(name: str) -> Callable[[Motion], float]:
     """One of ours, or a function in a file that the user has named as a plugin."""
-    if name.lower() in BUILT_IN:
-        return BUILT_IN[name.lower()]
-    theirs = {key: item for _, key, item in plugins.defined() if callable(item)}
-    if name not in theirs:
-        problem = unknown("fitness", name, [*BUILT_IN, *theirs])
-        raise InputError(f"{problem} (a function of your own needs --plugin FILE.py)")
-
-    def checked(motion: Motion) -> float:
-        if not math.isfinite(value := float(theirs[name](motion))):
-            raise BitbeastError(f"the fitness function {name} returned {value}")
-        return value
-
-    return checked
+    return BUILT_IN.get(name.lower()) or plugins.fitness_function(name, BUILT_IN)

@@ -1,10 +1,10 @@
-"""A creature in PyBullet, in a client of its own: a body's path depends on who shares its world."""
+"""A creature in PyBullet."""
 
 from typing import Any
 
 from bitbeast_model.definition import NeuronModel
 
-from ...engines.bullet import connect, empty_world, pybullet
+from ...engines.bullet import add_ground, borrow, empty_world, give_back, pybullet
 from ...task import Physics
 from .body import DRAG, FRICTION, GRAVITY, RADIUS, ROTOR, TORQUE, TOUCHING, Body, Part, Start
 from .life import Life
@@ -15,8 +15,6 @@ SOLVER_ITERATIONS = 40
 _STRAIGHT, _ORIGIN = (0, 0, 0, 1), (0, 0, 0)
 _GIMBAL_MASS = 0.1
 """Of the links between a joint's hinges. Stacked hinges are sounder than a spherical joint."""
-
-_spare_clients: list[int] = []
 
 
 def _capsule(client: int, part: Part) -> int:
@@ -69,10 +67,9 @@ def _create(client: int, body: Body, start: Start) -> tuple[int, list[int], list
 class BulletWorld(World):
     def __init__(self, life: Life, model: NeuronModel, physics: Physics, start: Start) -> None:
         super().__init__(life, model, physics, start)
-        self._client = client = _spare_clients.pop() if _spare_clients else connect()
+        self._client = client = borrow()
         empty_world(client, GRAVITY, model.tick, SOLVER_ITERATIONS, physics.substeps)
-        plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
-        ground = pybullet.createMultiBody(0, plane, physicsClientId=client)
+        add_ground(client)
         self._body, self._joints, self._links = _create(client, life.body, start)
         self._part_of = {link: part for part, link in enumerate(self._links)}
         axes = [axis for part in life.body for axis in part.axes]
@@ -81,7 +78,6 @@ class BulletWorld(World):
             pybullet.changeDynamics(body, link, **settings, physicsClientId=client)
 
         # A setting of the whole body makes PyBullet forget the link, so those go by themselves.
-        change(ground, -1, lateralFriction=1)
         change(self._body, -1, linearDamping=0, angularDamping=0, maxJointVelocity=1e4)
         for joint, axis in zip(self._joints, axes, strict=True):
             limits = {"jointLowerLimit": -axis.stop, "jointUpperLimit": axis.stop}
@@ -147,7 +143,7 @@ class BulletWorld(World):
         self.life.poses[:] = [number for state in states for number in state[0] + state[1]]
 
     def close(self) -> None:
-        _spare_clients.append(self._client)
+        give_back(self._client)
 
 
 WORLD = BulletWorld

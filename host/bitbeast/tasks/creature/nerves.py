@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bitbeast_model.network import Network, Wiring
+from bitbeast_model import Controller, Motor, Network, Sensor, Wiring
 
 from ...genomes.networks import NetworkEncoding
 from .body import Body, grow_body, walk
@@ -86,15 +86,19 @@ def develop(
     return Phenotype(body, network, tuple(sensors), tuple(reach))
 
 
-def names(phenotype: Phenotype) -> tuple[tuple[str, ...], ...]:
-    """Of the network's inputs, neurons and outputs."""
+def named(phenotype: Phenotype) -> Controller:
+    """A motor with no gain is given a range of a microradian."""
     body = phenotype.body
     size = phenotype.network.wiring.neurons // len(body)
-    axes = [(index, port) for index, part in enumerate(body) for port in range(len(part.axes))]
-    readings = [f"part{index}_angle{port}" for index, port in axes]
-    readings += [f"part{index}_contact" for index in range(len(body))]
-    return (
+    axes = [(n, port, axis) for n, part in enumerate(body) for port, axis in enumerate(part.axes)]
+    readings = [Sensor(f"part{n}_angle{port}", -a.stop, a.stop, "rad") for n, port, a in axes]
+    readings += [Sensor(f"part{index}_contact") for index in range(len(body))]
+    return Controller(
+        phenotype.network,
         tuple(readings[sensor] for sensor in phenotype.sensors),
         tuple(f"part{index}_n{neuron}" for index in range(len(body)) for neuron in range(size)),
-        tuple(f"part{index}_motor{port}" for index, port in axes),
+        tuple(
+            Motor(f"part{n}_motor{port}", -max(reach, 1e-6), max(reach, 1e-6), "rad")
+            for (n, port, _), reach in zip(axes, phenotype.reach, strict=True)
+        ),
     )

@@ -1,6 +1,8 @@
 """The pole in PyBullet."""
 
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 
 from ...engines.bullet import connect, empty_world, pybullet
 from .plant import CART_MASS, GRAVITY, HALF_LENGTH, POLE_MASS, RAIL, Plant
@@ -55,6 +57,9 @@ class World:
         plant.state[:] = cart[0], cart[1], pole[0], pole[1]
 
 
-@cache
-def world(step: float) -> World:
-    return World(step)
+_shared = cache(World)
+
+
+@contextmanager
+def world(plant: Plant) -> Iterator[Callable[[], None]]:
+    yield partial(_shared(plant.tick / plant.substeps).advance, plant)

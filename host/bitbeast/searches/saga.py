@@ -1,0 +1,43 @@
+"""Species adaptation: selection, homologous crossover and a little mutation, as networks grow."""
+
+import numpy as np
+from pydantic import Field
+
+from bitbeast_tools.errors import InputError
+
+from ..genomes.encoding import BrainEncoding, Genome
+from . import tournament
+
+
+class Settings(tournament.Settings):
+    crossover: float = Field(1.0, ge=0, le=1)
+
+
+class Saga(tournament.Tournament):
+    name = "saga"
+    Settings = Settings
+    implies = {"topology": "grown"}
+    takes_kin = True
+    encoding: BrainEncoding
+
+    def prepare(self) -> None:
+        super().prepare()
+        if self.experiment.topology != "grown":
+            raise InputError(
+                f"saga needs topology = grown; for a {self.experiment.topology} network, "
+                "give --search ga"
+            )
+
+    def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
+        if not (genomes := self.members()):
+            return self.founders(rng, most)
+        children, count = [], most - self.survivors
+        for mother, father in zip(self.parents(rng, count), self.parents(rng, count), strict=True):
+            child = genomes[mother]
+            if rng.random() < self.experiment.crossover:
+                child = self.encoding.cross(child, genomes[father], rng)
+            children.append(self.encoding.vary(child, rng))
+        return genomes[: self.survivors] + children
+
+
+SEARCH = Saga

@@ -1,0 +1,78 @@
+/* Two poles on one cart, by Wieland's equations. */
+#include <math.h>
+
+#include "constants.h"
+#include "harness.h"
+
+#define GRAVITY (-9.8)
+#define CART_MASS 1.0
+#define CART_FRICTION 0.0005
+#define HINGE_FRICTION 0.000002
+#define FIRST_ANGLE (4 * 3.14159265358979323846 / 180)
+
+static const double MASSES[2] = {0.1, 0.01}, HALVES[2] = {LONG_HALF, SHORT_HALF};
+
+typedef struct {
+    double state[6]; /* the cart, the long pole and the short one: each a position, then its rate */
+    double force, tick, score;
+    int32_t substeps, friction, longest, ticks;
+} plant;
+
+static void sense(const plant *p, double *values) {
+    for (int i = 0; i < 6; i++) values[i] = p->state[i];
+}
+
+void plant_begin(plant *p, uint32_t seed, double *values) {
+    (void)seed;
+    for (int i = 0; i < 6; i++) p->state[i] = i == 2 ? FIRST_ANGLE : 0;
+    p->ticks = 0;
+    sense(p, values);
+}
+
+/* No level asks for exactly no force. Only motors that are off do. */
+void plant_act(plant *p, const double *commands) {
+    p->force = commands[0] ? copysign(fmax(fabs(commands[0]), FORCE / 256), commands[0]) : 0;
+}
+
+static void rates(const plant *p, const double *state, double *out) {
+    double force = p->force - p->friction * CART_FRICTION * ((state[1] > 0) - (state[1] < 0));
+    double mass = CART_MASS, cosines[2], falls[2];
+    for (int i = 0; i < 2; i++) {
+        const double sine = sin(state[2 + 2 * i]), spin = state[3 + 2 * i], moment = MASSES[i] * HALVES[i];
+        cosines[i] = cos(state[2 + 2 * i]);
+        falls[i] = GRAVITY * sine + p->friction * HINGE_FRICTION * spin / moment;
+        force += moment * spin * spin * sine + 0.75 * MASSES[i] * cosines[i] * falls[i];
+        mass += MASSES[i] * (1 - 0.75 * cosines[i] * cosines[i]);
+    }
+    out[1] = force / mass;
+    for (int i = 0; i < 2; i++) out[3 + 2 * i] = -0.75 * (out[1] * cosines[i] + falls[i]) / HALVES[i];
+    for (int i = 0; i < 6; i += 2) out[i] = state[i + 1];
+}
+
+/* Fourth-order Runge-Kutta. */
+void plant_advance(plant *p) {
+    const double dt = p->tick / p->substeps;
+    for (int32_t step = 0; step < p->substeps; step++) {
+        double k[4][6], at[6];
+        rates(p, p->state, k[0]);
+        for (int stage = 1; stage < 4; stage++) {
+            for (int i = 0; i < 6; i++) at[i] = p->state[i] + k[stage - 1][i] * (stage == 3 ? dt : dt / 2);
+            rates(p, at, k[stage]);
+        }
+        for (int i = 0; i < 6; i++) p->state[i] += dt / 6 * (k[0][i] + 2 * k[1][i] + 2 * k[2][i] + k[3][i]);
+    }
+}
+
+int32_t plant_observe(plant *p, double *values) {
+    const int up = fabs(p->state[0]) <= RAIL && fabs(p->state[2]) <= FALLEN && fabs(p->state[4]) <= FALLEN;
+    sense(p, values);
+    p->score = p->ticks++ + up;
+    return up && p->ticks < p->longest;
+}
+
+void plant_baseline(const plant *p, int32_t which, const double *values, double *commands) {
+    (void)p, (void)which, (void)values;
+    commands[0] = 0;
+}
+
+#include "plant.h"
