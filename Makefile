@@ -20,6 +20,7 @@ help:
 	@echo 'make hil      evolve a pole balancer on the virtual board, or on PORT=DEVICE'
 	@echo 'make sim      every cocotb bench; MODEL= BITS= BACKEND=mcu SEED= WAVES=1'
 	@echo 'make flash    build and program; BOARD= MODEL= BITS= BACKEND=mcu LANES= PORT='
+	@echo '              or, for a robot with no host, CONTROLLER=RUN PINS=FILE.toml'
 	@echo 'make test     the tests'
 	@echo 'make test-board PORT=DEVICE   the tests of a board, whichever core it holds'
 	@echo 'make accept   the checks that take too long for CI'
@@ -49,7 +50,8 @@ sim: icarus
 		$(if $(filter-out 0,$(WAVES)),--waves))
 
 flash: $(READY)
-	$(BIN)/bitbeast flash $(strip $(TARGET) $(CORE) $(call option,PORT,port))
+	$(BIN)/bitbeast flash $(strip $(TARGET) $(CORE) $(call option,PORT,port) \
+		$(call option,CONTROLLER,controller) $(call option,PINS,pins))
 
 test: icarus
 	$(BIN)/pytest -n auto

@@ -60,9 +60,13 @@ def worst_or_mean() -> None:
         panel.set(title=f"Selected on the {combine}", xlabel="generation")
         tests = np.array([bitbeast.evaluate(run, episodes=400, jobs=1)["scores"] for run in runs])
         unseen[combine] = tests.reshape(10, -1, 4).min(axis=2).mean(axis=1)
-        print(f"on the {combine}: mean {tests.mean():.2f}, worst of four {fmean(unseen[combine]):.2f}")
+        print(
+            f"on the {combine}: mean {tests.mean():.2f}, worst of four {fmean(unseen[combine]):.2f}"
+        )
     gains = unseen["worst"] - unseen["mean"]
-    print(f"worst wins on {(gains > 0).sum()} of 10 seeds; Wilcoxon p = {wilcoxon(gains).pvalue:.2f}")
+    print(
+        f"worst wins on {(gains > 0).sum()} of 10 seeds; Wilcoxon p = {wilcoxon(gains).pvalue:.2f}"
+    )
     panels[0].set_ylabel("area, m²")
     panels[0].legend(frameon=False)
     FIGURE.parent.mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """What bitbeast needs to know about a board, and the largest core that it holds."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from bitbeast_model.protocol import BAUD
 from bitbeast_model.registry import neuron_model
 from bitbeast_tools.errors import InputError, unknown
 
+BUTTON = "button"
+"""In place of a pin: the first button on the board itself."""
 _FULLEST = 0.97
 """The share of the logic cells that a core may be estimated to take."""
 _SYNAPSES_A_NEURON = 16
@@ -52,6 +55,10 @@ class Board(ABC):
     lanes: int = 4
     leds: tuple[int, ...] = (0, 1)
     """The `led` resources for activity and for a fault."""
+    button: int = 0
+    """The `button` resource that arms a robot."""
+    headers: tuple[str, ...] = ()
+    """What is printed beside each of the platform's connectors, if not its name and number."""
 
     family: ClassVar[str]
     """As Yosys names it."""
@@ -89,6 +96,43 @@ class Board(ABC):
     @abstractmethod
     def constraints(self, pins: Mapping[str, Any]) -> dict[str, str]:
         """The files that tie each top-level port to its pin."""
+
+    @abstractmethod
+    def pad_settings(self, pulled_up: bool) -> dict[str, Any]:
+        """The attributes of a 3.3 V pin."""
+
+    def header_pins(self) -> dict[str, str]:
+        """The chip's pin behind each name such as pmod1a.3."""
+        usual = [f"{each.name}{each.number}" for each in self.platform.connectors]
+        return {
+            f"{header}.{pin}".lower(): pad
+            for header, connector in zip(
+                self.headers or usual, self.platform.connectors, strict=True
+            )
+            for pin, pad in connector.mapping.items()
+        }
+
+    def port_of(self, pin: str) -> str:
+        return re.sub(r"\W", "_", pin.replace("+", "p").replace("-", "n"))
+
+    @property
+    def has_button(self) -> bool:
+        return any(
+            (each.name, each.number) == (BUTTON, self.button) for each in self.platform.resources
+        )
+
+    def own_pins(self) -> dict[str, str]:
+        """The chip's pins that every design uses, and what for."""
+        used = {(self.platform.default_clk, 0), ("uart", 0), (BUTTON, self.button)}
+        used |= {("led", number) for number in self.leds}
+        return {
+            pad: f"the board's {each.name}"
+            for each in self.platform.resources
+            if (each.name, each.number) in used
+            for part in each.ios
+            for pins in getattr(part, "ios", [part])
+            for pad in getattr(pins, "names", ())
+        }
 
     @abstractmethod
     def synthesis(self) -> str:

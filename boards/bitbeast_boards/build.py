@@ -55,7 +55,7 @@ def build(board: Board, design: wiring.Component, what: str) -> Build:
     if fmax_mhz < clock_mhz:
         raise BitbeastError(
             f"{what} reaches {fmax_mhz} MHz on the {board.name}, short of its {clock_mhz:g} MHz "
-            f"clock; use fewer lanes or fewer bits. The critical path is in {folder / LOG}"
+            f"clock; use fewer lanes, neurons or bits. The critical path is in {folder / LOG}"
         )
     cells = report["utilization"][board.cell]["used"]
     return Build(folder / board.bitstream, cells, clock_mhz, fmax_mhz, top.ports)

@@ -70,6 +70,9 @@ class Ecp5Board(Board):
             ]
         return {"top.lpf": "\n".join(lines) + "\n"}
 
+    def pad_settings(self, pulled_up: bool) -> dict[str, Any]:
+        return {"IO_TYPE": "LVCMOS33", "PULLMODE": "UP" if pulled_up else "DOWN"}
+
     def synthesis(self) -> str:
         return "synth_ecp5 -top top -nodsp -nolutram"
 

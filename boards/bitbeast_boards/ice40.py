@@ -61,6 +61,9 @@ class Ice40Board(Board):
     def constraints(self, pins: Mapping[str, Any]) -> dict[str, str]:
         return {"top.pcf": "".join(f"set_io {port} {pin.name}\n" for port, pin in pins.items())}
 
+    def pad_settings(self, pulled_up: bool) -> dict[str, Any]:
+        return {"IO_STANDARD": "SB_LVCMOS"} | ({"PULLUP": 1} if pulled_up else {})
+
     def synthesis(self) -> str:
         # Never -dsp: it drops multipliers, and they go untimed. And Yosys 0.71 lets the unused bits
         # of a ROM's block spoil the used ones, unless they are defined before the block is mapped.

@@ -3,9 +3,10 @@
 from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Module, Signal
+from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import cdc, io, wiring
 
-from .board import Board
+from .board import BUTTON, Board
 
 _SETTLING_SECONDS = 20e-6
 """An iCE40's block RAM reads zero for about 3 microseconds after configuration."""
@@ -15,7 +16,7 @@ class Top(Elaboratable):
     """The first LED glows when idle and is bright when working. The second shows a fault.
 
     Elaboration fills `ports` with the board's `clock`, `rx`, `tx`, and those LEDs that it has:
-    `busy` and `failed`.
+    `busy` and `failed`. A design's own `pins` follow.
     """
 
     def __init__(self, board: Board, design: wiring.Component) -> None:
@@ -49,4 +50,17 @@ class Top(Elaboratable):
             self.ports[name] = platform.request("led", number, dir="-")
             m.submodules[f"{name}_led"] = led = io.Buffer("o", self.ports[name])
             m.d.comb += led.o.eq(lit)
+        for pin, direction in getattr(design, "pins", {}).items():
+            self._wire(m, platform, pin, direction)
         return m
+
+    def _wire(self, m: Module, platform: Any, pin: str, direction: str) -> None:
+        """Inputs are pulled up, and the board's button is made to look like a switch to ground."""
+        board, port = self._board, getattr(self._design, pin)
+        if pin != BUTTON:
+            pads = {board.port_of(name): pad for name, pad in board.header_pins().items()}
+            settings = Attrs(**board.pad_settings(direction == "i"))
+            platform.add_resources([Resource(pin, 0, Pins(pads[pin], dir=direction), settings)])
+        self.ports[pin] = platform.request(pin, board.button if pin == BUTTON else 0, dir="-")
+        m.submodules[f"{pin}_pad"] = pad = io.Buffer(direction, self.ports[pin])
+        m.d.comb += port.eq(pad.i ^ (pin == BUTTON)) if direction == "i" else pad.o.eq(port)

@@ -1,7 +1,7 @@
 """Writes a traced program as C statements."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from textwrap import wrap
 
 from bitbeast_model.tracing import Program, Span, Traced
@@ -18,8 +18,6 @@ _INFIX = {
     "le": "<=",
     "eq": "==",
 }
-_LONGEST_STAIR_TABLE = 1024
-"""A staircase over more values than this is searched, not tabulated."""
 
 
 def c_type(*spans: Span | None, narrowest: int = 32) -> str:
@@ -33,8 +31,24 @@ def c_type(*spans: Span | None, narrowest: int = 32) -> str:
     return f"int{next(bits for bits in (8, 16, 32, 64) if bits >= max(needed, narrowest))}_t"
 
 
+class Dialect:
+    """How a program's values and tables are written. This is for a processor with 32 bits."""
+
+    narrowest = 32
+    longest_stair_table = 1024
+    """A staircase over more values than this is searched, not tabulated."""
+
+    def table(self, name: str, entries: Sequence[float], lines: list[str]) -> Callable[[str], str]:
+        """Define a table, perhaps in `lines`. Returns what reads it at an index."""
+        lines += table(f"static const {entry_type(entries)} {name}_table[]", entries)
+        return lambda index: f"{name}_table[{index}]"
+
+
 def statements(
-    program: Program, inputs: Mapping[str, str], outputs: Mapping[str, str]
+    program: Program,
+    inputs: Mapping[str, str],
+    outputs: Mapping[str, str],
+    dialect: Dialect | None = None,
 ) -> list[str]:
     """C that runs `program`.
 
@@ -42,35 +56,36 @@ def statements(
     such as `state[0] =`. Every input is read before any output is written.
     """
     names: dict[Traced, str] = {}
-    lines: list[str] = []
+    lines, dialect = list[str](), dialect or Dialect()
     for node in program.nodes:
         if node.op == "const":
             names[node] = f"({node.data!r})"
             continue
         name = names[node] = f"v{len(names)}"
-        kind = c_type(node.span)
+        kind, args = c_type(node.span, narrowest=dialect.narrowest), [names[a] for a in node.args]
         if node.op == "input":
             value = inputs[node.data]
         elif node.op == "lookup":
-            lines += _table(f"{name}_table", node.data)
-            value = f"{name}_table[(int32_t){names[node.args[0]]}]"
+            value = dialect.table(name, node.data, lines)(f"(int{dialect.narrowest}_t){args[0]}")
         elif node.op == "staircase":
-            value = _staircase(node, name, names[node.args[0]], lines)
+            value = _staircase(node, name, args[0], lines, dialect)
         else:
-            value = _expression(node, [names[arg] for arg in node.args])
+            value = _expression(node, args, dialect.narrowest)
         lines.append(f"const {kind} {name} = ({kind})({value});")
     return lines + [f"{outputs[key]} {names[node]};" for key, node in program.outputs.items()]
 
 
-def _expression(node: Traced, args: list[str]) -> str:
-    first = f"({c_type(node.span, *(arg.span for arg in node.args))}){args[0]}"
+def _expression(node: Traced, args: list[str], narrowest: int) -> str:
+    spans = [node.span, *(arg.span for arg in node.args)]
+    spans += [(0, 1 << node.data)] if node.op in ("shl", "shr") else []
+    first = f"({c_type(*spans, narrowest=narrowest)}){args[0]}"
     match node.op:
         case "shl":  # shifting a negative number left is undefined
             return f"{first} * {1 << node.data}"
         case "shr":
-            return f"({c_type(node.args[0].span, (0, 1 << node.data))}){args[0]} >> {node.data}"
+            return f"{first} >> {node.data}"
         case "min" | "max":
-            return f"{args[0]} {'<' if node.op == 'min' else '>'} {args[1]} ? {args[0]} : {args[1]}"
+            return f"{first} {'<' if node.op == 'min' else '>'} {args[1]} ? {args[0]} : {args[1]}"
         case "select":
             return f"{args[0]} != 0 ? {args[1]} : {args[2]}"
         case "exp" | "sin" | "floor":
@@ -78,21 +93,24 @@ def _expression(node: Traced, args: list[str]) -> str:
     return f"{first} {_INFIX[node.op]} {args[1]}"
 
 
-def _staircase(node: Traced, name: str, x: str, lines: list[str]) -> str:
+def _staircase(node: Traced, name: str, x: str, lines: list[str], dialect: Dialect) -> str:
     low, high = node.args[0].bounds
-    if high - low < _LONGEST_STAIR_TABLE:
-        lines += _table(f"{name}_table", [bisect_right(node.data, n) for n in range(low, high + 1)])
-        return f"{name}_table[{x} - ({low})]"
+    if high - low < dialect.longest_stair_table:
+        counts = [bisect_right(node.data, n) for n in range(low, high + 1)]
+        return dialect.table(name, counts, lines)(f"{x} - ({low})")
     depth = len(node.data).bit_length()
-    lines += _table(f"{name}_table", [*node.data, *[high + 1] * ((1 << depth) - len(node.data))])
-    lines.append(f"int32_t {name}_at = 0;")
+    read = dialect.table(name, [*node.data, *[high + 1] * ((1 << depth) - len(node.data))], lines)
+    lines.append(f"int{dialect.narrowest}_t {name}_at = 0;")
     for stride in (1 << place for place in reversed(range(depth))):
-        lines.append(f"{name}_at += ({x} >= {name}_table[{name}_at + {stride - 1}]) * {stride};")
+        lines.append(f"{name}_at += ({x} >= {read(f'{name}_at + {stride - 1}')}) * {stride};")
     return f"{name}_at"
 
 
-def _table(name: str, entries: Sequence[float]) -> list[str]:
+def entry_type(entries: Sequence[float]) -> str:
     real = isinstance(entries[0], float)
-    kind = c_type(None if real else (int(min(entries)), int(max(entries))), narrowest=8)
+    return c_type(None if real else (int(min(entries)), int(max(entries))), narrowest=8)
+
+
+def table(declaration: str, entries: Sequence[float]) -> list[str]:
     rows = wrap(", ".join(map(repr, entries)), 90, initial_indent="    ", subsequent_indent="    ")
-    return [f"static const {kind} {name}[] = {{", *rows, "};"]
+    return [f"{declaration} = {{", *rows, "};"]

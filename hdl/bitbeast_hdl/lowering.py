@@ -5,7 +5,7 @@ Multipliers are built from LUTs: nextpnr does not time paths through an iCE40 DS
 
 from collections.abc import Sequence
 
-from bitbeast_model.operations import Value, lookup, select
+from bitbeast_model.operations import Value, lookup, select, sum_tree
 from bitbeast_model.tracing import Program, Span, Traced
 
 _CHAIN = 4
@@ -15,13 +15,6 @@ _CHAIN = 4
 def width(span: Span) -> int:
     """Bits that hold every value of `span`, a sign bit included if it needs one."""
     return max((~end if end < 0 else end).bit_length() for end in span) + (span[0] < 0)
-
-
-def sum_tree(terms: Sequence[Value]) -> Value:
-    if len(terms) < 2:
-        return terms[0] if terms else 0
-    half = len(terms) // 2
-    return sum_tree(terms[:half]) + sum_tree(terms[half:])
 
 
 def lower(program: Program) -> Program:

@@ -78,15 +78,27 @@ class Pipeline:
 
     def build(self, m: Module, inputs: Mapping[str, Any]) -> dict[str, Value]:
         """Add the logic to `m`, and return the results."""
+        return self._build(m, inputs, held=False)
+
+    def settle(self, m: Module, inputs: Mapping[str, Any]) -> dict[str, Value]:
+        """The same for inputs that hold still, so that no value needs more than one register.
+
+        The results are not registered: they are right `latency` - 1 clocks after the inputs.
+        """
+        return self._build(m, inputs, held=True)
+
+    def _build(self, m: Module, inputs: Mapping[str, Any], *, held: bool) -> dict[str, Value]:
         copies: dict[Traced, list[Value]] = {}
 
         def at(node: Traced, stage: int) -> Value:
             if node.op == "const":
                 return Const(node.data)
-            own = copies[node]
-            while len(own) <= stage - self._stage[node]:
+            own, age = copies[node], stage - self._stage[node]
+            if held:
+                age = min(age, node.op != "input")
+            while len(own) <= age:
                 own.append(delayed(m, own[-1], 1))
-            return own[stage - self._stage[node]]
+            return own[age]
 
         for node in self._program.nodes:
             if node.op == "const":
@@ -102,7 +114,8 @@ class Pipeline:
                 value = _LOGIC[node.op](*args)
             copies[node] = [Signal(shape_of(node), name=f"{node.op}_")]
             m.d.comb += copies[node][0].eq(value)
-        return {name: at(node, self.latency) for name, node in self._program.outputs.items()}
+        last = self.latency - held
+        return {name: at(node, last) for name, node in self._program.outputs.items()}
 
 
 @cache

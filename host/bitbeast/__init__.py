@@ -1,9 +1,8 @@
 """Evolve robot controllers whose neurons are small integers, and run them on an FPGA.
 
-`evolve`, `resume`, `show`, `evaluate`, `trace`, `render`, `boards`, `build`, `flash` and `doctor`
-are the commands. `Run` opens what `evolve` stored, `Specimen` is one genome from it, and
-`Controller` is one network. `neuron_model` gives a model, and `load_plugin` adds your own.
-Bad input raises `InputError`, a kind of `BitbeastError`.
+Each command is a call of the same name, and docs/python.md lists them. `Run` and `Study` open what
+is stored, `Specimen` is one genome with its task, and `Controller` is one network. `ControlTask` is
+the base of a task of your own. Bad input raises `InputError`, a kind of `BitbeastError`.
 """
 
 import importlib
@@ -19,6 +18,14 @@ _HOMES = {
     "bitbeast.rover.paths": ("paths",),
     "bitbeast.control.task": ("ControlTask", "ControlSettings", "Simulation"),
     "bitbeast.task": ("Trial",),
+    "bitbeast.exports": ("export",),
+    "bitbeast.exports.verilog": ("component",),
+    "bitbeast.studies.driver": ("study", "resume_study"),
+    "bitbeast.studies.sweeps": ("sweep",),
+    "bitbeast.studies.analysis": ("analyse",),
+    "bitbeast.studies.study": ("Study",),
+    "bitbeast.reports": ("report",),
+    "bitbeast.watching": ("watch",),
     "bitbeast.run": ("Run",),
     "bitbeast.specimen": ("Specimen",),
     "bitbeast_model": ("Controller", "Sensor", "Motor", "neuron_model", "load_plugin"),

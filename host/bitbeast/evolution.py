@@ -23,6 +23,10 @@ Progress = Callable[[int, int, float | None], None]
 Keep = Callable[[Records], None]
 
 
+def unwatched(done: int, wanted: int, best: float | None) -> None:
+    pass
+
+
 class Evolution:
     """Takes `run` to its end. With no `keep`, nothing is stored."""
 

@@ -5,15 +5,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bitbeast_boards import DEFAULT_BOARD, find_board
+from bitbeast_boards import DEFAULT_BOARD, Board, find_board
 from bitbeast_boards import boards as known_boards
+from bitbeast_boards.build import Build
 from bitbeast_boards.build import build as build_bitstream
 from bitbeast_boards.flash import flash as program
+from bitbeast_boards.pins import read_pins
 from bitbeast_boards.usb import attached
+from bitbeast_hdl.standalone import Standalone
 from bitbeast_model.core import Core, check_integer
 from bitbeast_model.definition import NeuronModel
-from bitbeast_sim.netlist import check_netlist
+from bitbeast_model.protocol import BAUD
+from bitbeast_sim.netlist import check_netlist, check_standalone
 from bitbeast_tools.errors import InputError
+
+from .exports import Order
+from .specimen import Source
 
 
 def is_soft(backend: str) -> bool:
@@ -40,25 +47,52 @@ def boards(model: NeuronModel) -> dict[str, Any]:
     return {"boards": listed}
 
 
+def _core(
+    board: Board, model: NeuronModel, backend: str, lanes: int | None
+) -> tuple[Build, str, dict[str, Any]]:
+    core = board.core(model, lanes, soft=is_soft(backend))
+    built = build_bitstream(board, board.design(core), str(model))
+    check_netlist(board, built, core)
+    kind = "mcu" if core.soft else f"{core.capacity.lanes}lanes"
+    return built, f"{model.label}-{kind}", _capacity(core)
+
+
+def _standalone(board: Board, source: Source, pins: Path) -> tuple[Build, str, dict[str, Any]]:
+    unrolled = Order(source).unrolled(tabulate=True)
+    hookup, network = read_pins(pins, unrolled.controller, board), unrolled.controller.network
+    design = Standalone(unrolled, hookup, board.clock_hz, board.clock_hz // BAUD)
+    built = build_bitstream(board, design, "the standalone controller")
+    check_standalone(board, built, unrolled, design.tick_clocks)
+    live = network.wiring.live
+    holds = {"slots": 1, "neurons": len(live), "synapses": int(network.wiring.fan_in[live].sum())}
+    return built, f"{network.model.label}-standalone", holds
+
+
 def build(
-    model: NeuronModel,
+    model: NeuronModel | None = None,
     board: str = DEFAULT_BOARD,
     *,
     backend: str = "fpga",
     lanes: int | None = None,
+    controller: Source | None = None,
+    pins: str | Path | None = None,
     out: str | Path = "build",
 ) -> dict[str, Any]:
-    """Build the largest core for `model` that `board` holds, and put its bitstream in `out`.
+    """Put a bitstream in `out`: the largest core for `model`, or one `controller` on its `pins`.
 
     A bitstream that misses timing, or whose netlist differs from the golden model, is refused.
     """
     target = find_board(board)
-    core = target.core(model, lanes, soft=is_soft(backend))
-    built = build_bitstream(target, target.design(core), str(model))
-    check_netlist(target, built, core)
-    capacity = core.capacity
-    kind = "mcu" if core.soft else f"{capacity.lanes}lanes"
-    name = f"{target.name}-{model.label}-{kind}{built.bitstream.suffix}"
+    if model and controller is None and pins is None:
+        built, label, capacity = _core(target, model, backend, lanes)
+    elif controller and pins and not (model or lanes or is_soft(backend)):
+        built, label, capacity = _standalone(target, controller, Path(pins))
+    else:
+        raise InputError(
+            "give a model for a core, or else --controller and --pins together; a controller has "
+            "its own model and widths, and no lanes or soft core"
+        )
+    name = f"{target.name}-{label}{built.bitstream.suffix}"
     try:
         Path(out).mkdir(parents=True, exist_ok=True)
         bitstream = shutil.copyfile(built.bitstream, Path(out) / name)
@@ -67,12 +101,16 @@ def build(
     return {
         "bitstream": str(bitstream.absolute()),
         **{key: getattr(built, key) for key in ("logic_cells", "clock_mhz", "fmax_mhz")},
-        "capacity": _capacity(core),
+        "capacity": capacity,
     }
 
 
 def flash(
-    model: NeuronModel, board: str = DEFAULT_BOARD, *, port: str | None = None, **options: Any
+    model: NeuronModel | None = None,
+    board: str = DEFAULT_BOARD,
+    *,
+    port: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """`build`, and program the attached board. With several attached, `port` says which."""
     built = build(model, board, **options)

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from bitbeast_model.controller import Controller
 from bitbeast_tools.errors import InputError
-from bitbeast_tools.extras import need
 
 from .backends import Setup
 from .backends.line import lasting
@@ -53,17 +51,6 @@ class Champion:
     seconds: float
 
 
-def engine_versions(task: Task) -> dict[str, str]:
-    for library, extra in task.libraries().items():
-        need(library, extra)
-    return {library: version(library) for library in task.libraries()}
-
-
-def versions(task: Task) -> dict[str, str]:
-    libraries = {name: version(name) for name in ("bitbeast", "numpy")}
-    return libraries | engine_versions(task) | {"python": platform.python_version()}
-
-
 def _of_kind(records: Records, kind: str) -> dict[int, Any]:
     return {number: body for (its, number), body in records.items() if its == kind}
 
@@ -77,14 +64,17 @@ def plan_records(folder: Path, experiment: Experiment, setup: Setup) -> Records:
     """What a run is to do, and how."""
     return {
         ("experiment", 0): experiment.model_dump(),
-        ("setup", 0): {"given": setup.model_dump(exclude={"jobs"}), "place": _place(folder)},
+        ("setup", 0): {
+            "given": setup.model_dump(include={"backend", "port", "board"}),
+            "place": _place(folder),
+        },
     }
 
 
 def first_records(task: Task, ancestors: Sequence[Any] = ()) -> Records:
     """The rest of a run that has yet to begin. `ancestors` are stored genomes."""
     return {
-        ("versions", 0): versions(task),
+        ("versions", 0): task.versions(),
         **{("ancestor", number): each for number, each in enumerate(ancestors or [None])},
         ("checkpoint", 0): {"generations": 0, "search": None, "witness": None},
     }
@@ -120,7 +110,8 @@ class Run:
 
     def setup(self) -> dict[str, Any]:
         """How it last ran. A port's name may since have passed to another device."""
-        given, here = self._setup["given"], self._setup["place"] == _place(self.folder)
+        given = {key: self._setup["given"][key] for key in ("backend", "port", "board")}
+        here = self._setup["place"] == _place(self.folder)
         kept = all(
             port in ("auto", "virtual") or (here and lasting(port)) for port in given["port"]
         )

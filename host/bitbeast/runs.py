@@ -12,17 +12,13 @@ from bitbeast_tools.errors import InputError
 from . import store
 from .backends import Setup
 from .evaluation.evaluator import Evaluator
-from .evolution import Evolution, Progress
+from .evolution import Evolution, Progress, unwatched
 from .experiment import MAX_EPISODES, MAX_SUBSTEPS, read_settings, resolve
-from .run import Run, engine_versions, first_records, plan_records
+from .run import Run, first_records, plan_records
 from .scoring import score
 from .search import make_search
 from .specimen import Specimen
 from .task import make_task
-
-
-def unwatched(done: int, wanted: int, best: float | None) -> None:
-    pass
 
 
 def evolve(
@@ -35,14 +31,16 @@ def evolve(
 ) -> dict[str, Any]:
     """Evolve a task, or the experiment in a TOML file, into the new folder `out`.
 
-    `settings` are experiment keys, `backend`, `port`, `board` and `jobs`. They override the file.
+    `settings` are experiment keys, `backend`, `port`, and the rest of a `Setup`. They override the file.
     With an `ancestor` the run starts from its genome, and its settings are the defaults.
     """
     given, folder = read_settings(source) | lower_keys(settings), Path(out)
     setup = Setup.parse({key: given.pop(key) for key in Setup.model_fields if key in given})
     inherited = ancestor.inheritance(given) if ancestor else {}
     task = make_task(experiment := resolve(inherited | given))
-    search = make_search(experiment, task.encoding, task.descriptors)  # refuses bad settings in time
+    search = make_search(
+        experiment, task.encoding, task.descriptors
+    )  # refuses bad settings in time
     empty = first_records(task, ancestor.transplant(task, search.takes_kin) if ancestor else [])
     store.check_vacant(folder)
     cache_root()  # to refuse an unusable cache before the folder exists
@@ -75,8 +73,8 @@ def resume(
         chosen = Setup.parse((kept if same_backend else {}) | setup)
         if run.champion and run.over:
             return run.summary()
-        for engine, installed in engine_versions(run.task).items():
-            if (needed := run.versions.get(engine)) != installed:
+        for engine in run.task.libraries():
+            if (needed := run.versions.get(engine)) != run.task.versions()[engine]:
                 raise InputError(
                     f"the run began on {engine} {needed}, and another version would change its "
                     f"results; install that one with `pip install {engine}=={needed}`"

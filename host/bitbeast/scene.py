@@ -56,6 +56,28 @@ class Scene(NamedTuple):
     poses: np.ndarray
     contacts: list[list[Sequence[float]]]
 
+    def framing(self) -> tuple[np.ndarray, float]:
+        """Where to look in each frame, and how far round that the shapes reach."""
+        from scipy.ndimage import gaussian_filter1d
+        from scipy.spatial.transform import Rotation
+
+        lows, highs = [], []
+        for points, _, part in self.scenery.shapes:
+            placed = np.broadcast_to(points, (len(self.poses), *points.shape))
+            if part is not None:
+                turns = Rotation.from_quat(self.poses[:, part, 3:]).as_matrix()
+                placed = points @ turns.transpose(0, 2, 1) + self.poses[:, part, None, :3]
+            lows.append(placed.min(axis=1))
+            highs.append(placed.max(axis=1))
+        low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+        focus = gaussian_filter1d(
+            (low + high) / 2, 1 / self.scenery.interval, axis=0, mode="nearest"
+        )
+        if not self.scenery.follows:
+            focus[:] = (low.min(axis=0) + high.max(axis=0)) / 2
+        focus[:, 2] = focus[:, 2].mean()
+        return focus, float(np.linalg.norm(np.maximum(high - focus, focus - low), axis=1).max())
+
 
 class Camera(ABC):
     """A task tells it what there is, and then at every tick where it is."""
@@ -102,6 +124,12 @@ class Recorder(Camera):
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         return kind is Cut
+
+
+def tile_size(reach: float) -> float:
+    """Of the ground's pattern: a round number of metres."""
+    sizes = [digit * 10.0**power for power in range(-3, 4) for digit in (1, 2, 5)]
+    return min(sizes, key=lambda size: abs(np.log(size * 3 / reach)))
 
 
 def box(x: float, y: float, z: float) -> np.ndarray:

@@ -142,6 +142,16 @@ class Specimen(NamedTuple):
         return list(map(task.encoding.to_json, adopted))
 
 
+Source = str | Path | Specimen
+
+
+def controller_of(source: Source) -> Controller:
+    """A champion's, or the one in a controller's file."""
+    return (
+        Specimen.of(source).controller() if Specimen.is_in(source) else Controller.read(str(source))
+    )
+
+
 def replay_seed(seed: int) -> int:
     return derive_seed("replay", seed)
 

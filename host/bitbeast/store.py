@@ -1,4 +1,4 @@
-"""A run's folder: one SQLite file of checksummed JSON records. docs/runs.md gives the format."""
+"""The folder of a run or a study: one SQLite file of checksummed JSON records. docs/runs.md gives the format."""
 
 import json
 import sqlite3
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from bitbeast_tools.errors import BitbeastError, InputError
 
 FILE, VERSION = "run.sqlite", 1
+_RESUME = {"run": "resume", "study": "study resume"}
 _APPLICATION = int.from_bytes(b"bbst")
 _LOCK, _DRAFT = "writer.lock", "draft.sqlite"
 _OUT_OF_REACH = (
@@ -34,8 +35,10 @@ Records = Mapping[tuple[str, int], Any]
 
 
 class Damaged(InputError):
-    def __init__(self, folder: Path, how: object) -> None:
-        super().__init__(f"the run in {folder} is damaged ({how}); restore {FILE} from a copy")
+    def __init__(self, folder: Path, how: object, what: str = "run") -> None:
+        super().__init__(
+            f"the {what} in {folder} is damaged ({how}); restore {what}.sqlite from a copy"
+        )
 
 
 def compact(data: Any) -> str:
@@ -53,11 +56,11 @@ def _insert(database: sqlite3.Connection, records: Records) -> None:
         database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", rows)
 
 
-def check_vacant(folder: Path) -> None:
+def check_vacant(folder: Path, what: str = "run") -> None:
     """Refuse a folder that holds anything but what an interrupted `create` leaves."""
-    if (folder / FILE).exists():
+    if (folder / f"{what}.sqlite").exists():
         raise InputError(
-            f"{folder} already holds a run; go on with `bitbeast resume {folder}`, or give "
+            f"{folder} already holds a {what}; go on with `bitbeast {_RESUME[what]} {folder}`, or give "
             "another --out"
         )
     leftovers = (_LOCK, _DRAFT, f"{_DRAFT}-journal")
@@ -68,48 +71,55 @@ def check_vacant(folder: Path) -> None:
 
 
 @contextmanager
-def _sole_writer(folder: Path) -> Iterator[None]:
+def _sole_writer(folder: Path, what: str) -> Iterator[None]:
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
-        raise InputError(f"another process is writing the run in {folder}") from None
+        raise InputError(f"another process is writing the {what} in {folder}") from None
     except OSError as error:
         raise InputError(f"cannot write in {folder}: {error.strerror}") from None
     with lock:
         yield
 
 
-def create(folder: Path, records: Records) -> None:
+def create(folder: Path, records: Records, what: str = "run") -> None:
     """The file appears whole or not at all."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-    with _sole_writer(folder):
-        check_vacant(folder)
+    with _sole_writer(folder, what):
+        check_vacant(folder, what)
         for leftover in folder.glob(f"{_DRAFT}*"):
             leftover.unlink()
         with closing(sqlite3.connect(folder / _DRAFT)) as database:
             database.executescript(_SCHEMA)
             _insert(database, records)
-        (folder / _DRAFT).rename(folder / FILE)
+        (folder / _DRAFT).rename(folder / f"{what}.sqlite")
 
 
 class Store:
     """It keeps SQLite's rollback journal, which is safe on network file systems, unlike WAL."""
 
-    def __init__(self, folder: Path, *, write: bool = False) -> None:
-        self.folder = folder = folder.parent if folder.name == FILE else folder
-        if not (folder / FILE).is_file():
-            raise InputError(f"{folder} is not a run: it has no {FILE}")
+    def __init__(self, folder: Path, *, what: str = "run", write: bool = False) -> None:
+        self._what, name = what, f"{what}.sqlite"
+        self.folder = folder = folder.parent if folder.name == name else folder
+        if not (folder / name).is_file():
+            hint = "; a study has commands of its own, under `bitbeast study`"
+            other = (folder / "study.sqlite").exists()
+            raise InputError(f"{folder} is not a {what}: it has no {name}{hint * other}")
         with ExitStack() as resources, self._reading():
             if write:
-                resources.enter_context(_sole_writer(folder))
-            address = f"{(folder / FILE).resolve().as_uri()}?mode=rw"
+                resources.enter_context(_sole_writer(folder, what))
+            address = f"{(folder / name).resolve().as_uri()}?mode=rw"
             self._database = sqlite3.connect(address, uri=True, timeout=60)
             resources.callback(self._database.close)
+            self._database.execute("PRAGMA cache_size = -256")  # KiB
             self._check()
             self._resources = resources.pop_all()
+
+    def _damaged(self, how: object) -> Damaged:
+        return Damaged(self.folder, how, self._what)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -117,32 +127,34 @@ class Store:
             yield
         except (sqlite3.Error, ValueError) as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUT_OF_REACH:
-                raise InputError(f"cannot open the run in {self.folder}: {error}") from None
-            raise Damaged(self.folder, error) from None
+                raise InputError(
+                    f"cannot open the {self._what} in {self.folder}: {error}"
+                ) from None
+            raise self._damaged(error) from None
 
     def _one(self, query: str) -> Any:
         return self._database.execute(query).fetchone()[0]
 
     def _check(self) -> None:
         if self._one("PRAGMA application_id") != _APPLICATION:
-            raise Damaged(self.folder, "it is not a bitbeast file")
+            raise self._damaged("it is not a bitbeast file")
         if (version := self._one("PRAGMA user_version")) != VERSION:
             raise InputError(
-                f"the run in {self.folder} has format version {version}, and this bitbeast reads "
+                f"the {self._what} in {self.folder} has format version {version}, and this bitbeast reads "
                 f"version {VERSION}; upgrade bitbeast"
             )
         if self._one("SELECT count(*) FROM sqlite_master WHERE type IN ('view', 'trigger')"):
-            raise Damaged(self.folder, "it holds views or triggers")
+            raise self._damaged("it holds views or triggers")
         if self._one("PRAGMA integrity_check(1)") != "ok":
-            raise Damaged(self.folder, "SQLite's integrity check fails")
+            raise self._damaged("SQLite's integrity check fails")
 
     def each(self, kind: str | None = None) -> Iterator[tuple[tuple[str, int], Any]]:
         """The records of one kind, or of all, as of one moment."""
-        query = "SELECT * FROM records WHERE kind = coalesce(?, kind) ORDER BY kind, number"
+        query = f"SELECT * FROM records {'WHERE kind = ?' * bool(kind)} ORDER BY kind, number"
         with self._reading():
-            for its, number, body, checksum in self._database.execute(query, [kind]):
+            for its, number, body, checksum in self._database.execute(query, [kind] * bool(kind)):
                 if checksum != _checksum(its, number, body):
-                    raise Damaged(self.folder, f"the record {its} {number} fails its checksum")
+                    raise self._damaged(f"the record {its} {number} fails its checksum")
                 yield (its, number), json.loads(body)
 
     def read(self) -> Records:
@@ -153,7 +165,9 @@ class Store:
         try:
             _insert(self._database, records)
         except sqlite3.Error as error:
-            raise BitbeastError(f"cannot write the run in {self.folder}: {error}") from None
+            raise BitbeastError(
+                f"cannot write the {self._what} in {self.folder}: {error}"
+            ) from None
 
     def __enter__(self) -> Self:
         return self

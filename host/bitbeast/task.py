@@ -1,19 +1,23 @@
 """What a task is: an encoding of genomes, and episodes that score them."""
 
+import platform
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple
 
 from bitbeast_model.controller import Controller
 from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError
+from bitbeast_tools.extras import need
 
 from .experiment import Experiment, find_task
 from .genomes.encoding import Encoding, Genome
 from .scene import Camera
 
+_version = cache(version)
 FINER = 4
 """Champions are picked and scored at this many times the substeps that they evolved under."""
 BOTH = "both"
@@ -142,6 +146,13 @@ class Task(ABC):
     def libraries(self) -> dict[str, str]:
         """The packages that its results depend on, and the extra that installs each."""
         return {name: name for name in self.engines_of(self.training) if name != "analytic"}
+
+    def versions(self) -> dict[str, str]:
+        """Of those, and of what every result depends on."""
+        for library, extra in self.libraries().items():
+            need(library, extra)
+        names = ("bitbeast", "numpy", *self.libraries())
+        return {name: _version(name) for name in names} | {"python": platform.python_version()}
 
 
 def make_task(experiment: Experiment) -> Task:

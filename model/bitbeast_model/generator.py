@@ -19,15 +19,15 @@ def check_seed(seed: int) -> int:
 
 class Generator:
     def __init__(self, seed: int) -> None:
-        self._word = check_seed(seed)
+        self.word = check_seed(seed)
 
     def draw(self) -> int:
         """32 random bits."""
-        x = self._word
+        x = self.word
         x ^= (x << 13) & _MASK
         x ^= x >> 17
         x ^= (x << 5) & _MASK
-        self._word = x
+        self.word = x
         return x
 
     def below(self, count: int) -> int:

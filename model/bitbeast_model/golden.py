@@ -16,16 +16,16 @@ class Golden:
 
     def __init__(self, network: Network, seed: int) -> None:
         self.network, self._model = network, network.model
-        self._generator = Generator(seed)
+        self.generator = Generator(seed)
         fields = self._model.parameter_fields
-        self._parameters = [
+        self.parameters = [
             {
                 name: code if field.continuous else int(code)
                 for (name, field), code in zip(fields.items(), row, strict=True)
             }
             for row in network.parameters.tolist()
         ]
-        self._links: list[list[tuple[int, str, Value]]] = [[] for _ in self._parameters]
+        self.links: list[list[tuple[int, str, Value]]] = [[] for _ in self.parameters]
         kinds = list(self._model.links)
         for target, source, kind, weight in zip(
             network.wiring.targets.tolist(),
@@ -34,11 +34,11 @@ class Golden:
             network.synapse_weights.tolist(),
             strict=True,
         ):
-            self._links[target].append((source, kinds[kind], weight))
+            self.links[target].append((source, kinds[kind], weight))
         random = network.schedule.random_start
         self.state: list[Variables] = [
-            self._model.start(SimpleNamespace(**own, noise=self._generator.draw(), random=random))
-            for own in self._parameters
+            self._model.start(SimpleNamespace(**own, noise=self.generator.draw(), random=random))
+            for own in self.parameters
         ]
 
     def step(self, inputs: Sequence[Value]) -> list[Value]:
@@ -47,12 +47,12 @@ class Golden:
         if len(inputs) != wiring.inputs:
             raise ValueError(f"the network has {wiring.inputs} inputs, not {len(inputs)}")
         sensed = [self._model.sense(level) for level in inputs]
-        extra = self._generator.below(schedule.jitter + 1) if schedule.jitter else 0
+        extra = self.generator.below(schedule.jitter + 1) if schedule.jitter else 0
         for _ in range(schedule.iterations + extra):
             signals = self.state + sensed
             for turn in range(wiring.neurons):
                 at_random = schedule.timing == "async"
-                neuron = self._generator.below(wiring.neurons) if at_random else turn
+                neuron = self.generator.below(wiring.neurons) if at_random else turn
                 self.state[neuron] = self._update(neuron, signals)
                 if schedule.timing != "sync":
                     signals[neuron] = self.state[neuron]
@@ -65,7 +65,7 @@ class Golden:
     def _update(self, neuron: int, signals: list[Variables]) -> Variables:
         model = self._model
         gathered = dict.fromkeys(model.links, 0)
-        for source, kind, weight in self._links[neuron]:
+        for source, kind, weight in self.links[neuron]:
             gathered[kind] += model.term(kind, weight, signals[source][model.links[kind].signal])
         for kind, gather in model.links.items():
             if isinstance(gather, AnyOf):
@@ -73,6 +73,6 @@ class Golden:
             elif isinstance(gather, Address):
                 address = self.network.table_starts[neuron] + gathered[kind]
                 gathered[kind] = self.network.tables[address].item()
-        noise = self._generator.draw() >> 32 - model.noise_bits if model.noise_bits else 0
-        own = self._parameters[neuron] | self.state[neuron]
+        noise = self.generator.draw() >> 32 - model.noise_bits if model.noise_bits else 0
+        own = self.parameters[neuron] | self.state[neuron]
         return model.step(SimpleNamespace(**own, **gathered, noise=noise))

@@ -53,6 +53,14 @@ def wrap(x: Value, bits: int) -> Value:
     return x & ((1 << bits) - 1)
 
 
+def sum_tree(terms: Sequence[Value]) -> Value:
+    """Their sum, in as few adders' time as can be."""
+    if len(terms) < 2:
+        return terms[0] if terms else 0
+    half = len(terms) // 2
+    return sum_tree(terms[:half]) + sum_tree(terms[half:])
+
+
 def lookup(table: Sequence[float], index: Value) -> Value:
     """`table[index]`, for a table of constants."""
     if isinstance(index, Traced) and index.op == "const":

@@ -27,6 +27,8 @@ class Kind(IntEnum):
     RESULTS = 0x82
     STRANGER = 0x83
     """The core has had no HELLO since it was reset."""
+    TELEMETRY = 0x84
+    """Unasked, from a board with no host."""
 
 
 class Opcode(IntEnum):

@@ -79,6 +79,9 @@ class Sensor:
         """The reading at `high`."""
         return (1 << self.bits) - 1 if self.bits else top
 
+    def describe(self, top: int) -> str:
+        return f"0 to {self.full(top)} for {self.low:g} to {self.high:g} {self.unit}".strip()
+
     def reading(self, value: float, top: int) -> int:
         signal = (value - (self.low + self.high) / 2) / (self.high - self.low) + 0.5
         return int(clamp(signal, 0, 1) * self.full(top) + 0.5)
@@ -123,6 +126,10 @@ class Motor:
         if self.kind == "choice":
             return 0
         return math.ceil(math.log10(max(-self.low, self.high) / (_LARGEST_COMMAND - 1)))
+
+    def describe(self, top: int) -> str:
+        ends = (self.command(step, top) for step in (0, self.steps(top)))
+        return "{} to {} for {:g} to {:g} {}".format(*ends, self.low, self.high, self.unit).strip()
 
     def steps(self, top: int) -> int:
         """The step that stands for `high`. Step 0 stands for `low`."""

@@ -57,9 +57,9 @@ class Compiled:
         weakref.finalize(self, lib.board_free, self._board)
         self.idle = False
 
-    def run(self, data: bytes) -> bytes:
+    def run(self, data: bytes, patience: int = _PATIENCE) -> bytes:
         """Send `data` and return what came back. Unless `idle`, call again for more."""
-        self.idle = bool(self._library.board_run(self._board, data, len(data), _PATIENCE))
+        self.idle = bool(self._library.board_run(self._board, data, len(data), patience))
         heard = ctypes.c_void_p()
         count = self._library.board_heard(self._board, ctypes.byref(heard))
         return ctypes.string_at(heard, count)

@@ -2,17 +2,28 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import BitbeastError
 
 LOG = "build.log"
+T = TypeVar("T")
 
 
 def announce(message: str) -> None:
     """Tell the user about a slow step. Standard output is kept for results."""
     print(message, file=sys.stderr, flush=True)
+
+
+def tracked(items: Sequence[T], doing: str) -> Iterable[T]:
+    """With a bar and the time left, on a terminal."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, doing, console=console, transient=True, disable=not console.is_terminal)
 
 
 def run(name: str, command: Sequence[str], folder: Path) -> str:

@@ -9,5 +9,6 @@ BOARD = Ice40Board(
     usb=Usb(0x0403, 0x6010, "iCEBreaker", uart_interface=1),
     loader_name="ice40_generic",
     leds=(1, 0),  # green, red
+    headers=("pmod1a", "pmod1b", "pmod2"),
     clock_on_pll_pad=True,
 )

@@ -1,6 +1,6 @@
 """Where controllers are computed. Every backend gives the same integers."""
 
-from typing import Annotated, Literal
+from typing import Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -21,6 +21,10 @@ class Setup(Document):
     """Several share the work."""
     board: Caseless[str] | None = None
     jobs: int | None = Field(None, ge=1, le=MAX_JOBS)
+    scheduler: Any = None
+    """A Dask scheduler's address, or a `Client`."""
+    wait: float = Field(30.0, ge=0)
+    """Seconds for which that may have no workers."""
 
     @property
     def serial(self) -> bool:
@@ -28,6 +32,8 @@ class Setup(Document):
 
     def open(self, model: NeuronModel, index: int = 0) -> Backend:
         """With several ports, `index` says which."""
+        if self.serial and self.scheduler:
+            raise InputError("a cluster's workers cannot reach a board; leave out --scheduler")
         if self.serial:
             from .connect import connect
 

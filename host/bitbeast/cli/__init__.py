@@ -6,7 +6,7 @@ import typer
 
 from bitbeast_tools.errors import BitbeastError, InputError
 
-from . import hardware, runs, simulation, traces
+from . import exports, hardware, runs, simulation, studies, traces, views
 
 app = typer.Typer(
     help="Evolve robot controllers with 1-to-8-bit neurons, and run them bit for bit on an FPGA.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (runs, traces, hardware, simulation):
+for group in (runs, studies, views, traces, exports, hardware, simulation):
     app.add_typer(group.app)
 
 

@@ -1,5 +1,6 @@
 """boards, build, flash and doctor."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,62 +16,64 @@ Out = Annotated[Path | None, o.text("The folder for the bitstream; build by defa
 
 
 def _describe(result: dict[str, Any]) -> dict[str, Any]:
-    holds = "{slots} slots, {neurons:,} neurons, {synapses:,} synapses; {signals} signals a slot"
-    return {
+    lines = {
         "bitstream": result["bitstream"],
         "logic cells": f"{result['logic_cells']:,}",
         "clock": "{clock_mhz:g} MHz, with an Fmax of {fmax_mhz} MHz".format(**result),
-        "lanes": result["capacity"]["lanes"],
-        "holds": holds.format(**result["capacity"]),
-    } | ({"programmed": result["port"]} if "port" in result else {})
+        "holds": "{neurons:,} neurons, {synapses:,} synapses".format(**result["capacity"]),
+    }
+    if "lanes" in result["capacity"]:
+        lines["core"] = "{lanes} lanes, {slots} slots, {signals} signals a slot".format(
+            **result["capacity"]
+        )
+    return lines | ({"programmed": result["port"]} if "port" in result else {})
 
 
-def _choices(values: dict[str, Any]) -> dict[str, Any]:
-    return o.given(values, "board", "backend", "lanes", "out") | {"model": o.model(values)}
+def _builder(programs: bool) -> Callable[..., None]:
+    """`build` and `flash` differ only in what they do with the bitstream."""
+
+    def command(
+        board: o.Board = None,
+        model: o.Model = None,
+        bits: o.Bits = None,
+        weight_bits: o.WeightBits = None,
+        state_bits: o.StateBits = None,
+        tick: o.Tick = None,
+        lanes: o.Lanes = None,
+        backend: o.Kind = "fpga",
+        controller: Annotated[
+            Path | None, o.text("A champion, to run with no host.", "RUN")
+        ] = None,
+        pins: Annotated[Path | None, o.text("How its robot is wired.", "FILE.toml")] = None,
+        port: str | None = typer.Option(
+            None, metavar="DEVICE", help="Which board, if there are several.", hidden=not programs
+        ),
+        out: Out = None,
+        plugins: o.Plugins = None,
+        as_json: o.Json = False,
+    ) -> None:
+        values = dict(locals())
+        choices = o.given(values, "board", "backend", "lanes", "controller", "pins", "out")
+        if not controller or o.given(values, "model", "bits", "weight_bits", "state_bits", "tick"):
+            choices["model"] = o.model(values)
+        if programs:
+            result = bitbeast.flash(port=None if port == "auto" else port, **choices)
+        else:
+            result = bitbeast.build(**choices)
+        report(result, as_json, _describe)
+
+    return command
 
 
-@app.command()
-def build(
-    board: o.Board = None,
-    model: o.Model = None,
-    bits: o.Bits = None,
-    weight_bits: o.WeightBits = None,
-    state_bits: o.StateBits = None,
-    tick: o.Tick = None,
-    lanes: o.Lanes = None,
-    backend: o.Kind = "fpga",
-    out: Out = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Build a board's bitstream.
-
-    Example: bitbeast build --board icebreaker --model beer --bits 8
-    """
-    report(bitbeast.build(**_choices(locals())), as_json, _describe)
-
-
-@app.command()
-def flash(
-    board: o.Board = None,
-    model: o.Model = None,
-    bits: o.Bits = None,
-    weight_bits: o.WeightBits = None,
-    state_bits: o.StateBits = None,
-    tick: o.Tick = None,
-    lanes: o.Lanes = None,
-    backend: o.Kind = "fpga",
-    port: Annotated[str | None, o.text("Which board, if there are several.", "DEVICE")] = None,
-    out: Out = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Build a bitstream and program the board.
-
-    Example: bitbeast flash --board icebreaker --model tanh --bits 4
-    """
-    chosen = None if port == "auto" else port
-    report(bitbeast.flash(port=chosen, **_choices(locals())), as_json, _describe)
+app.command(
+    "build",
+    help="Build a board's bitstream.\n\nExample: bitbeast build --board icebreaker --model beer --bits 8",
+)(_builder(programs=False))
+app.command(
+    "flash",
+    help="Build a bitstream and program the board.\n\n"
+    "Example: bitbeast flash --controller runs/crawler --pins examples/robots/crawler-pins.toml",
+)(_builder(programs=True))
 
 
 @app.command()

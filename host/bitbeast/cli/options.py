@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
 import tomllib
+from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,6 +48,17 @@ WeightBits = Annotated[int | None, number("Bits of weights and parameters, if no
 StateBits = Annotated[int | None, number("Bits of state, up to 16, if not --bits.")]
 Tick = Annotated[float | None, text("Seconds a tick; 0.02 by default.", "SECONDS")]
 Lanes = Annotated[int | None, number("Synapses read in each clock.")]
+Neurons = Annotated[int | None, number("Neurons in a network.")]
+Population = Annotated[int | None, number("Evaluations in a generation.")]
+Generations = Annotated[int | None, number("Generations in all.")]
+Seed = Annotated[int | None, number("The result depends on nothing else.")]
+Search = Annotated[
+    str | None, text("ga, cma-es, saga, random, tournament, rank, steady-state or map-elites.")
+]
+Scheduler = Annotated[str | None, text("Share the work over this Dask cluster.", "ADDRESS")]
+Wait = Annotated[float | None, text("For a cluster with no workers; 30 by default.", "SECONDS")]
+Measure = Annotated[str, text("score, training, evaluations, luts or seconds.")]
+Log = Annotated[bool, Option("--log", help="Analyse its logarithm.")]
 Task = Annotated[
     str,
     Argument(
@@ -68,8 +81,14 @@ def _assignment(text: str) -> tuple[str, Any]:
         return key, value.strip()  # a word needs no quotes
 
 
-def assigned(assignments: list[str] | None) -> dict[str, Any]:
-    return dict(map(_assignment, assignments or ()))
+def assigned(
+    assignments: list[str] | None, call: Callable[..., Any] | None = None
+) -> dict[str, Any]:
+    """If they are to be the keywords of `call`, none may be one of its own parameters."""
+    settings = dict(map(_assignment, assignments or ()))
+    for key in settings.keys() & (signature(call).parameters if call else ()):
+        raise bitbeast.InputError(f"unknown key {key!r}")
+    return settings
 
 
 def given(values: dict[str, Any], *names: str) -> dict[str, Any]:
@@ -78,10 +97,8 @@ def given(values: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def setup(values: dict[str, Any]) -> dict[str, Any]:
-    return given(
-        values | {"port": values["port"] or None},
-        *{"backend", "port", "board", "jobs"} & set(values),
-    )
+    port = {"port": values.get("port") or None}
+    return given(values | port, "backend", "port", "board", "jobs", "scheduler", "wait")
 
 
 def model(values: dict[str, Any]) -> Any:
@@ -102,3 +119,8 @@ def specimen(source: Path, values: dict[str, Any]) -> Any:
             f"--cell takes whole numbers, such as 2,5, not {values['cell']!r}"
         )
     return bitbeast.Specimen.open(source, values["generation"], cell and list(map(int, cell)))
+
+
+def picked(source: Path, values: dict[str, Any]) -> Any:
+    """The same, where `source` may also be a controller's file."""
+    return specimen(source, values) if given(values, "generation", "cell") else source

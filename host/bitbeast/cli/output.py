@@ -3,15 +3,14 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from rich import progress
 from rich.console import Console
 
-from bitbeast_tools.errors import InputError
+from ..figures import figure
 
 _SECONDS_A_LINE = 10
 """Between lines of progress, where there is no terminal to draw a bar on."""
@@ -26,26 +25,18 @@ def report(result: dict[str, Any], as_json: bool, describe: Callable[..., dict[s
         print(f"{label:<{max(map(len, lines))}}  {value}")
 
 
-def check_new(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path} exists; remove it, or give another --out")
-
-
-def write_new(path: Path, data: bytes) -> None:
-    """Never over a file that is there."""
-    check_new(path)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(data)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+def tabulated(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [headings, *([figure(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 def describe_score(result: dict[str, Any]) -> dict[str, Any]:
     low, high = result["interval"]
-    lines = {"score": f"{result['score']:.2f} on unseen episodes (95%: {low:.2f} to {high:.2f})"}
-    lines |= {f"  {name}": f"{score:.2f}" for name, score in result["baselines"].items()}
+    lines = {
+        "score": f"{figure(result['score'])} on unseen episodes (95%: {figure(low)} to {figure(high)})"
+    }
+    lines |= {f"  {name}": figure(score) for name, score in result["baselines"].items()}
     for key, style in (("descriptors", ".2f"), ("faults", "d")):
         if result[key]:
             lines[key] = ", ".join(f"{name} {value:{style}}" for name, value in result[key].items())
@@ -62,15 +53,17 @@ def describe_run(result: dict[str, Any]) -> dict[str, Any]:
         "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:.1f} s".format(**result),
     }
     if result["generations"]:
-        lines |= {"digest": result["digest"], "training": f"{result['training']:.2f}"}
+        lines |= {"digest": result["digest"], "training": figure(result["training"])}
     if result["score"] is None:
         return lines | {"score": f"none yet; finish with `bitbeast resume {result['run']}`"}
     return lines | describe_score(result)
 
 
 @contextmanager
-def watching(folder: Path) -> Iterator[Callable[[int, int, float | None], None]]:
-    """A progress bar for a run, and advice if it is interrupted."""
+def watching(
+    again: str, work: str = "Evolving"
+) -> Iterator[Callable[[int, int, float | None], None]]:
+    """A progress bar, and the command to go on with if it is interrupted."""
     console = Console(stderr=True)
     bar = progress.Progress(
         progress.TextColumn("{task.description}"),
@@ -86,8 +79,8 @@ def watching(folder: Path) -> Iterator[Callable[[int, int, float | None], None]]
 
     def update(done: int, wanted: int, best: float | None) -> None:
         nonlocal said_at, begun
-        doing = "Scoring the champion" if done == wanted else "Evolving"
-        doing += "" if best is None else f"; best fitness {best:.2f}"
+        doing = "Scoring the champion" if done == wanted and best is not None else work
+        doing += "" if best is None else f"; best fitness {figure(best)}"
         if not begun:
             begun = True
             bar.add_task(doing, total=wanted, completed=done)
@@ -107,7 +100,7 @@ def watching(folder: Path) -> Iterator[Callable[[int, int, float | None], None]]
         yield update
     except BaseException:
         if begun:
-            print(f"Stopped. Go on with: bitbeast resume {folder}", file=sys.stderr)
+            print(f"Stopped. Go on with: {again}", file=sys.stderr)
         raise
     finally:
         if console.is_terminal:

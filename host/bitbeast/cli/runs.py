@@ -1,7 +1,7 @@
 """evolve, resume, show, archive and evaluate."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,21 +21,22 @@ def evolve(
     bits: o.Bits = None,
     weight_bits: o.WeightBits = None,
     state_bits: o.StateBits = None,
-    neurons: Annotated[int | None, o.number("Neurons in a network.")] = None,
+    neurons: o.Neurons = None,
     topology: Annotated[
         str | None, o.text("full, ring, torus, torus3d, random, layered or grown.")
     ] = None,
     timing: Annotated[str | None, o.text("sync, async or ordered.")] = None,
-    population: Annotated[int | None, o.number("Evaluations in a generation.")] = None,
-    generations: Annotated[int | None, o.number("Generations in all.")] = None,
+    population: o.Population = None,
+    generations: o.Generations = None,
     episodes: Annotated[int | None, o.number("Episodes in an evaluation.")] = None,
-    seed: Annotated[int | None, o.number("The result depends on nothing else.")] = None,
-    search: Annotated[
-        str | None, o.text("ga, cma-es, saga, random, tournament, rank, steady-state or map-elites.")
-    ] = None,
+    seed: o.Seed = None,
+    search: o.Search = None,
     engine: o.Engine = None,
     origin: Annotated[
-        Path | None, typer.Option("--from", metavar="RUN", help="Start from this champion, or saga from its population.")
+        Path | None,
+        typer.Option(
+            "--from", metavar="RUN", help="Start from this champion, or saga from its population."
+        ),
     ] = None,
     generation: o.Generation = None,
     cell: o.Cell = None,
@@ -44,6 +45,8 @@ def evolve(
     port: o.Port = None,
     board: o.Board = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
@@ -62,13 +65,11 @@ def evolve(
         "plugins",
         "as_json",
     }
-    settings = o.assigned(assignments) | o.given(values, *keys)
-    for key in {"source", "out", "progress", "ancestor"} & set(settings):
-        raise bitbeast.InputError(f"unknown key {key!r}")
+    settings = o.assigned(assignments, bitbeast.evolve) | o.given(values, *keys)
     if origin is None and o.given(values, "generation", "cell"):
         raise bitbeast.InputError("--generation and --cell pick from a run; add --from RUN")
     ancestor = origin and o.specimen(origin, values)
-    with watching(out) as progress:
+    with watching(f"bitbeast resume {out}") as progress:
         result = bitbeast.evolve(source, out, progress=progress, ancestor=ancestor, **settings)
     report(result, as_json, describe_run)
 
@@ -81,6 +82,8 @@ def resume(
     port: o.Port = None,
     board: o.Board = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
@@ -89,7 +92,7 @@ def resume(
     Example: bitbeast resume runs/pole --generations 100
     """
     setup = o.setup(locals())
-    with watching(run) as progress:
+    with watching(f"bitbeast resume {run}") as progress:
         result = bitbeast.resume(run, generations=generations, progress=progress, **setup)
     report(result, as_json, describe_run)
 
@@ -134,6 +137,8 @@ def evaluate(
     port: o.Port = None,
     board: o.Board = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:

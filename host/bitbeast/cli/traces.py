@@ -1,4 +1,4 @@
-"""trace, stimulus, render and export."""
+"""trace and stimulus."""
 
 import io
 import sys
@@ -9,8 +9,9 @@ import typer
 
 import bitbeast
 
+from ..files import check_new, write_new
 from . import options as o
-from .output import check_new, report, write_new
+from .output import report
 
 app = typer.Typer()
 
@@ -24,6 +25,7 @@ def trace(
         Path | None, o.text("A new .csv or .vcd file, in place of standard output.", "FILE")
     ] = None,
     seed: Annotated[int, o.number("Picks the episode and the random start.")] = 0,
+    listen: Annotated[int | None, o.text("Record a board that runs by itself.", "TICKS")] = None,
     generation: o.Generation = None,
     cell: o.Cell = None,
     backend: o.Backend = None,
@@ -43,8 +45,8 @@ def trace(
         raise bitbeast.InputError(f"--out must end in {' or '.join(WRITERS)}, unlike {out}")
     if out:
         check_new(out)
-    picked = o.specimen(source, locals()) if o.given(locals(), "generation", "cell") else source
-    traced = bitbeast.trace(picked, inputs, signals=signals, seed=seed, **setup)
+    picked = o.picked(source, locals())
+    traced = bitbeast.trace(picked, inputs, signals=signals, seed=seed, listen=listen, **setup)
     if out:
         WRITERS[out.suffix.lower()](traced, text := io.StringIO())
         write_new(out, text.getvalue().encode())
@@ -85,80 +87,3 @@ def stimulus(
     models = [o.model(values | {"bits": w} | (real if w == "float" else {})) for w in widths]
     write_new(out, draw(models, Setup.parse({"backend": "golden"}), image_format))
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
-
-
-@app.command()
-def render(
-    source: o.Source,
-    out: Annotated[
-        Path | None, o.text("A new .gif or .mp4 file; RUN.gif by default.", "FILE")
-    ] = None,
-    seconds: Annotated[float, o.text("Of the episode, at most.", "SECONDS")] = 10,
-    width: Annotated[int, o.number("In pixels.")] = 480,
-    seed: Annotated[int, o.number("Picks the episode.")] = 0,
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Film an episode of a champion. It needs no display.
-
-    Example: bitbeast render examples/champions/sine.json --out sine.gif
-    """
-    specimen, out = (
-        o.specimen(source, locals()),
-        out or Path(f"{source.resolve().name.removesuffix('.json')}.gif"),
-    )
-    check_new(out)
-    write_new(out, bitbeast.render(specimen, out.suffix, seconds=seconds, width=width, seed=seed))
-    report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
-
-
-@app.command()
-def paths(
-    source: o.Source,
-    out: Annotated[Path, o.text("A new .png, .svg or .pdf file.", "FILE")],
-    episodes: Annotated[int, o.number("A panel for each.")] = 4,
-    seed: Annotated[int, o.number("Picks the episodes.")] = 0,
-    assignments: o.Assignments = None,
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Draw a rover's paths over its arena.
-
-    Example: bitbeast paths runs/enclose --out paths.png
-    """
-    specimen = o.specimen(source, locals()).changed(o.assigned(assignments))
-    check_new(out)
-    write_new(out, bitbeast.paths(specimen, out.suffix, episodes=episodes, seed=seed))
-    report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
-
-
-@app.command()
-def export(
-    source: o.Source,
-    out: Annotated[Path, o.text("The folder to write in.", "DIR")],
-    format: Annotated[
-        str, o.text("json for the controller; champion for the genome and its experiment.")
-    ] = "json",
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Write a champion to a file.
-
-    Example: bitbeast export runs/pole --format json --out exported
-    """
-    specimen = o.specimen(source, locals())
-    if format.lower() not in ("json", "champion"):
-        raise bitbeast.InputError(f"unknown format {format!r}; choose json or champion")
-    name, written = (
-        ("controller", specimen.controller())
-        if format.lower() == "json"
-        else ("champion", specimen)
-    )
-    write_new(path := out / f"{name}.json", written.to_text().encode())
-    report({"files": [str(path)]}, as_json, lambda _: {"wrote": path})

@@ -85,7 +85,11 @@ class CompiledTask(ControlTask):
         genome, physics = job.genome, job.physics
         if physics.engine != "analytic":
             return super().play_natively(job)
-        plant, joined, results = self.plant(genome, physics), self.harness(genome, physics.motors), []
+        plant, joined, results = (
+            self.plant(genome, physics),
+            self.harness(genome, physics.motors),
+            [],
+        )
         if isinstance(genome, str):
             controller: tuple[Any, int] = None, self.baselines.index(genome)
         else:

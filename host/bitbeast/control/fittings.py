@@ -10,14 +10,18 @@ from ..genomes.genes import Run
 
 TOP = 64
 """The genes have this many steps whatever the neurons' width, and so a code for their middle."""
-GENE = Run(Field(Count(0, TOP), None), 1)
-PLAIN_GAIN, PLAIN_TRIM = [TOP // 4, TOP // 2], [TOP // 2, TOP]
+GENE = Run(Field(Count(0, TOP), None), 1, daring=float(__import__("os").environ.get("DARE",.3)))
+PLAIN_GAIN, PLAIN_TRIM = [TOP // 2, TOP // 2], [TOP // 2, TOP]
 """The codes that change nothing."""
 
 
 def amplified(sensor: Sensor, codes: Sequence[int], bits: int, top: int | None) -> Sensor:
-    """The gain runs from 1/2 to 8, and the offset over half of the signal's range."""
-    gain, offset = 2 ** (4 * codes[0] / TOP - 1), (codes[1] / TOP - 0.5) / 2
+    """The gain runs from 1/2 to 8, and the offset over half of the signal's range.
+
+    Both change least about their middle codes. Otherwise a search starts among saturated sensors.
+    """
+    up, aside = (2 * code / TOP - 1 for code in codes)
+    gain, offset = 2 ** (up * up * (3 if up > 0 else -1)), aside * abs(aside) / 4
     return sensor.amplified(gain, offset, bits, top)
 
 

@@ -166,7 +166,10 @@ class ControlTask(Task):
     def play_natively(self, job: Job) -> list[Result]:
         if isinstance(job.genome, str):
             return [self._play(trial, self.baseline(job.genome)) for trial in job.trials()]
-        slot, harness = Slot(self.encoding.grow(job.genome)), self.harness(job.genome, job.physics.motors)
+        slot, harness = (
+            Slot(self.encoding.grow(job.genome)),
+            self.harness(job.genome, job.physics.motors),
+        )
         think, pointers = library(self.model).harness_think, (byref(harness), byref(slot))
 
         def network(values: Any) -> list[float]:

@@ -1,8 +1,8 @@
 """Runs jobs on the backend and the workers that the user chose."""
 
-import os
+import traceback
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Self
 
@@ -11,18 +11,16 @@ from bitbeast_tools.errors import BitbeastError
 from ..backends import Setup
 from ..genomes.encoding import Genome
 from ..task import Job, Result, Task
+from .crew import ClusterCrew, Crew, LocalCrew, cores
 from .player import play
-from .pool import CRASH, Pool
+from .pool import CRASH, Pool, Work, play_share
+from .process import Recipe
 from .stage import LocalStage
 
 _LONGEST_SHARE = 25
 """Episodes. A job with more is cut up, so that several workers can take it."""
 _TOO_MANY_CRASHES = 10
 """If this many genomes all crash, the engine is broken and they are not to blame."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _worse(*results: Result) -> Result:
@@ -42,10 +40,21 @@ class Evaluator:
             ]
             for backend in self._backends:
                 backend.check(task.encoding.largest() if only is None else task.encoding.grow(only))
-            self._pool = None
-            if (size := setup.jobs or self._worthwhile(setup)) > 1 or task.fragile:
-                self._pool = Pool(task, "native" if setup.serial else setup.backend, size)
-                resources.callback(self._pool.close)
+            self._pool: Pool | None = None
+            self._crew: Crew | None = None
+            backend = "native" if setup.serial else setup.backend
+            recipe = Recipe.of(
+                Work, task.experiment.model_dump(), backend, versions=task.versions()
+            )
+            if setup.scheduler:
+                self._crew = resources.enter_context(
+                    ClusterCrew(recipe, setup.scheduler, setup.wait)
+                )
+            elif (size := setup.jobs or self._worthwhile(setup)) > 1 or task.fragile:
+                if setup.serial:
+                    self._pool = resources.enter_context(closing(Pool(task, recipe, size)))
+                else:
+                    self._crew = resources.enter_context(LocalCrew(recipe, size))
             self._resources = resources.pop_all()
 
     def _worthwhile(self, setup: Setup) -> int:
@@ -68,26 +77,43 @@ class Evaluator:
         return [list(map(_worse, *results)) for results in zip(*by_engine, strict=True)]
 
     def _run(self, jobs: Sequence[Job]) -> list[list[Result]]:
-        if self._pool and (not self._serial or isinstance(jobs[0].genome, str)):
-            results = self._shared(self._pool, jobs)
+        if self._crew:
+            results = self._shared(self._crew, jobs)
+        elif self._pool and isinstance(jobs[0].genome, str):
+            results = self._pool.play(jobs)
         else:
-            results = play(self._task, self._pool or LocalStage(self._task), self._backends, jobs)
+            try:
+                results = play(
+                    self._task, self._pool or LocalStage(self._task), self._backends, jobs
+                )
+            except BitbeastError:
+                raise
+            except Exception as error:
+                raise BitbeastError(f"an episode failed:\n{traceback.format_exc()}") from error
         episodes = [result for own in results for result in own]
         if len(jobs) >= _TOO_MANY_CRASHES and all(result == CRASH for result in episodes):
             raise BitbeastError(f"every episode crashes its worker, on {jobs[0].physics.engine}")
         self.ticks += sum(result.ticks for result in episodes)
         return results
 
-    def _shared(self, pool: Pool, jobs: Sequence[Job]) -> list[list[Result]]:
+    def _shared(self, crew: Crew, jobs: Sequence[Job]) -> list[list[Result]]:
+        """Shares get smaller toward the end, so that the workers finish together."""
         most = 1 if self._task.fragile else _LONGEST_SHARE
         pieces = [
             (index, job._replace(seeds=job.seeds[at : at + most]))
             for index, job in enumerate(jobs)
             for at in range(0, len(job.seeds), most)
         ]
+        shares, at = {}, 0
+        while at < len(pieces):
+            size = 1 if self._task.fragile else -(-(len(pieces) - at) // (crew.size() + 1))
+            shares[at] = [job for _, job in pieces[at : at + size]]
+            at += size
+        played = dict(crew.each(play_share, shares.items()))
         results: list[list[Result]] = [[] for _ in jobs]
-        for (index, _), played in zip(pieces, pool.play([job for _, job in pieces]), strict=True):
-            results[index] += played
+        in_order = (own for at in shares for own in played[at])
+        for (index, _), own in zip(pieces, in_order, strict=True):
+            results[index] += own
         return results
 
     def __enter__(self) -> Self:

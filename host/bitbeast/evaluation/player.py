@@ -11,7 +11,7 @@ from bitbeast_model.network import Network
 
 from ..backends.backend import Backend
 from ..backends.native import NativeBackend
-from ..task import Episode, Job, Policy, Result, Task, slot_seed
+from ..task import Job, Policy, Result, Task, slot_seed
 from .lockstep import Lockstep
 from .stage import Stage
 

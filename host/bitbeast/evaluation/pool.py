@@ -1,58 +1,60 @@
-"""Shares work among worker processes. One that crashes costs only the episode that crashed it."""
+"""Episodes in worker processes. One that crashes costs only the episode that crashed it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from queue import SimpleQueue
+from typing import Any
 
-from ..task import Job, Result, Task, Trial
-from .process import Worker, WorkerDied
-from .stage import Answer
+from ..backends import Setup
+from ..experiment import resolve
+from ..task import Job, Result, Task, Trial, make_task
+from .player import play
+from .process import Recipe, Worker, WorkerDied
+from .stage import Answer, LocalStage
 
 CRASH = Result(0.0, 0, fault="crash")
+
+
+class Work(LocalStage):
+    """In a worker: a stage for a driver that holds a port, or else a player of whole jobs."""
+
+    def __init__(self, settings: dict[str, Any], backend: str) -> None:
+        super().__init__(task := make_task(resolve(settings)))
+        self._backend = Setup.parse({"backend": backend}).open(task.model)
+
+    def play(self, jobs: Sequence[Job]) -> list[list[Result]]:
+        return play(self._task, self, [self._backend], jobs)
 
 
 def _alone(worker: Worker, trial: Trial) -> Result:
     """Replay an episode whose worker died, to find out whether it was to blame."""
     for _ in range(2):
         with suppress(WorkerDied):
-            worker.send("play", [Job(trial.genome, [trial.seed], trial.physics, trial.bar)])
-            return worker.receive()[0][0]
+            return worker.call("play", [Job(trial.genome, [trial.seed], trial.physics, trial.bar)])[
+                0
+            ][0]
     return CRASH
 
 
-class Pool:
-    """Either workers play whole jobs, or together they are the stage of the driver's backend."""
+def play_share(worker: Worker, jobs: Sequence[Job]) -> list[list[Result]]:
+    try:
+        return worker.call("play", jobs)
+    except WorkerDied:
+        return [[_alone(worker, trial) for trial in job.trials()] for job in jobs]
 
-    def __init__(self, task: Task, backend: str, size: int) -> None:
-        self._task, self._workers = task, [Worker(task, backend) for _ in range(size)]
-        self._idle: SimpleQueue[Worker] = SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(size)
+
+class Pool:
+    """Workers that together are the stage of the driver's backend."""
+
+    def __init__(self, task: Task, recipe: Recipe, size: int) -> None:
+        self._task, self._workers = task, [Worker(recipe) for _ in range(size)]
         self._homes: dict[int, Worker] = {}
         self._trials: dict[int, Trial] = {}
         self.room = task.at_once * size
 
     def play(self, jobs: Sequence[Job]) -> list[list[Result]]:
-        """Shares get smaller toward the end, so that the workers finish together."""
-        shares, at = [], 0
-        while at < len(jobs):
-            size = 1 if self._task.fragile else -(-(len(jobs) - at) // (len(self._workers) + 1))
-            shares.append(jobs[at : at + size])
-            at += size
-        return [results for share in self._threads.map(self._play, shares) for results in share]
-
-    def _play(self, jobs: Sequence[Job]) -> list[list[Result]]:
-        worker = self._idle.get()
-        try:
-            worker.send("play", jobs)
-            return worker.receive()
-        except WorkerDied:
-            return [[_alone(worker, trial) for trial in job.trials()] for job in jobs]
-        finally:
-            self._idle.put(worker)
+        """Whole jobs, such as the baselines', in one of the workers."""
+        return play_share(self._workers[0], jobs)
 
     def _house(self, running: Sequence[int], begun: Mapping[int, Trial]) -> None:
         """Spread a group evenly, since its workers wait for each other."""
@@ -94,6 +96,5 @@ class Pool:
             del self._homes[key], self._trials[key]
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.close()

@@ -1,18 +1,37 @@
-"""The driver's handle on one worker process."""
+"""The handle on one worker process."""
 
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from bitbeast_tools import plugins
 from bitbeast_tools.errors import BitbeastError
 
-from ..task import Task
-
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+class Recipe(NamedTuple):
+    """A worker holds `make(*arguments)`, and answers calls to its methods.
+
+    It carries the text of the plugins, since the worker may be on another machine, and the
+    `versions` of the libraries that the worker must have.
+    """
+
+    make: type
+    arguments: tuple[Any, ...]
+    plugins: Mapping[Path, bytes]
+    versions: Mapping[str, str]
+
+    @classmethod
+    def of(cls, make: type, *arguments: Any, versions: Mapping[str, str]) -> "Recipe":
+        return cls(
+            make, arguments, {file: file.read_bytes() for file in plugins.loaded()}, versions
+        )
 
 
 class WorkerDied(Exception):
@@ -22,9 +41,8 @@ class WorkerDied(Exception):
 class Worker:
     """A fresh interpreter, so a user's script needs no `__main__` guard and no state is shared."""
 
-    def __init__(self, task: Task, backend: str) -> None:
-        self._greeting = list(plugins.loaded()), task.experiment.model_dump(), backend
-        self._closed = False
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self._closed = recipe, False
         self._spawn()
 
     def _spawn(self) -> None:
@@ -37,7 +55,7 @@ class Worker:
         )
         assert self._process.stdin and self._process.stdout
         self._calls, self._replies, self._started = self._process.stdin, self._process.stdout, False
-        self.send("start", *self._greeting)
+        self.send("start", self.recipe)
 
     def send(self, method: str, *arguments: Any) -> None:
         with suppress(BrokenPipeError):  # `receive` reports it
@@ -47,9 +65,17 @@ class Worker:
     def receive(self) -> Any:
         """The answer to the latest call."""
         if not self._started:
-            self._reply()
+            try:
+                self._reply()
+            except BitbeastError:
+                self.close()
+                raise
             self._started = True
         return self._reply()
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self.send(method, *arguments)
+        return self.receive()
 
     def _reply(self) -> Any:
         try:
@@ -71,6 +97,10 @@ class Worker:
         for pipe in (self._calls, self._replies):
             with suppress(OSError):
                 pipe.close()
+
+    @property
+    def closed(self) -> bool:
+        return self._closed
 
     def close(self) -> None:
         self._closed = True

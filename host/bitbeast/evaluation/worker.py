@@ -2,46 +2,60 @@
 
 import os
 import pickle
+import platform
 import sys
+import threading
+import time
 import traceback
-from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from bitbeast_tools.cache import cached
 from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.plugins import load_plugin
 
-from ..backends import Setup
-from ..experiment import resolve
-from ..task import Job, Result, make_task
-from .player import play
-from .stage import LocalStage
+from .process import Recipe
 
 
-class Work(LocalStage):
-    """A stage for a driver that holds a port, and a player of whole jobs for one that does not."""
+def _start(recipe: Recipe) -> Any:
+    for library, needed in recipe.versions.items():
+        installed = "none"
+        with suppress(PackageNotFoundError):
+            installed = version(library)
+        if library != "python" and installed != needed:
+            raise BitbeastError(
+                f"the worker on {platform.node()} has {library} {installed}, and this work began "
+                f"on {needed}; install that there, since another could change the results"
+            )
+    for file, text in recipe.plugins.items():
+        if not (file.is_file() and file.read_bytes() == text):
+            folder = cached(
+                "plugin", {}, lambda f: (f / file.name).write_bytes(text), recipe=(file.name, text)
+            )  # noqa: B023
+            file = folder / file.name
+        load_plugin(file)
+    return recipe.make(*recipe.arguments)
 
-    def __init__(self, plugins: list[Path], settings: dict[str, Any], backend: str) -> None:
-        for plugin in plugins:
-            load_plugin(plugin)
-        super().__init__(task := make_task(resolve(settings)))
-        self._backend = Setup.parse({"backend": backend}).open(task.model)
 
-    def play(self, jobs: Sequence[Job]) -> list[list[Result]]:
-        return play(self._task, self, [self._backend], jobs)
+def _end_with_parent(parent: int) -> None:
+    """A call can take an hour, and nobody would be left to hear its answer."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
 
 
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a task prints must not land among the replies
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     work = None
     while True:
         method, arguments = pickle.load(sys.stdin.buffer)
         value, error = None, None
         try:
             if work is None:
-                work = Work(*arguments)
+                work = _start(*arguments)
             else:
                 value = getattr(work, method)(*arguments)
         except BitbeastError as known:

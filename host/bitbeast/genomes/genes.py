@@ -22,6 +22,8 @@ class Run:
     count: int
     ordered: bool = True
     fixed: float | None = None
+    daring: float = 1.0
+    """How widely a search that keeps a distribution should first vary them."""
 
 
 class Genes:
@@ -30,7 +32,9 @@ class Genes:
         self.runs, self.rate = runs, experiment.mutation_rate
         self._sigma = experiment.mutation_sigma if experiment.mutation == "gaussian" else None
         self._run_of = [run for run in runs for _ in range(run.count)]
-        free = [run.fixed is None and run.field.limits[0] < run.field.limits[1] for run in self._run_of]
+        free = [
+            run.fixed is None and run.field.limits[0] < run.field.limits[1] for run in self._run_of
+        ]
         self.free = np.flatnonzero(free)
         """The places of the genes that can change."""
 
@@ -90,6 +94,7 @@ class Cube:
         self._reach = (high - self._low) / self._stride
         self._rest = np.array([run.fixed or 0 for run in each]) + self._low * (self._reach == 0)
         self._free = np.array([run.fixed is None for run in each]) & (self._reach > 0)
+        self.daring = np.array([run.daring for run in each])[self._free]
         self.dimensions = int(self._free.sum())
 
     def codes(self, point: np.ndarray) -> np.ndarray:

@@ -50,7 +50,9 @@ class _Traits:
             while gray:
                 level, gray = level ^ gray, gray >> 1
             (low, high), level = run.field.limits, level * levels >> bits
-            step = (high - low) / (levels - 1) if run.field.continuous and bits else run.field.stride
+            step = (
+                (high - low) / (levels - 1) if run.field.continuous and bits else run.field.stride
+            )
             codes.append(min(low + level * step, high) if run.fixed is None else run.fixed)
         return codes
 
@@ -66,7 +68,9 @@ class GrownEncoding(BrainEncoding):
         self._model = model = experiment.neuron_model()
         self._inputs, self._outputs, self._most = inputs, outputs, experiment.neurons
         if model.has_table or not model.links:
-            raise InputError(f"a grown network needs neurons that sum their links, not {model.name}")
+            raise InputError(
+                f"a grown network needs neurons that sum their links, not {model.name}"
+            )
         if (units := inputs + outputs + self._most) > MAX_UNITS:
             raise InputError(f"a grown network has up to {MAX_UNITS} units, not {units}")
         self._schedule, self._size_bits = experiment.schedule(), (units - 1).bit_length()
@@ -123,7 +127,11 @@ class GrownEncoding(BrainEncoding):
             links = links[:gone] + links[gone + 1 :]
         else:
             links = (*genotype[at].links, self._link(rng))
-        return (*genotype[:at], genotype[at]._replace(links=links[-MAX_LINKS:]), *genotype[at + 1 :])
+        return (
+            *genotype[:at],
+            genotype[at]._replace(links=links[-MAX_LINKS:]),
+            *genotype[at + 1 :],
+        )
 
     def vary(self, genome: Genotype, rng: np.random.Generator) -> Genotype:
         """It flips one bit on average."""
@@ -163,7 +171,9 @@ class GrownEncoding(BrainEncoding):
 
     def names(self, genome: Genotype) -> tuple[str, ...]:
         markers = [unit.marker for unit in genome]
-        return tuple(f"{markers[n]}{n - markers.index(markers[n])}" for n in self._decode(genome)[0])
+        return tuple(
+            f"{markers[n]}{n - markers.index(markers[n])}" for n in self._decode(genome)[0]
+        )
 
     def largest(self) -> Network:
         """With room for the rows that a core rounds each neuron's links up to."""
@@ -175,7 +185,9 @@ class GrownEncoding(BrainEncoding):
         return Network(model, wiring, weights, parameters, self._schedule)
 
     def to_json(self, genome: Genotype) -> Any:
-        return {"units": [[marker, traits, list(map(list, links))] for marker, traits, links in genome]}
+        return {
+            "units": [[marker, traits, list(map(list, links))] for marker, traits, links in genome]
+        }
 
     def _read(self, data: Any) -> Genotype:
         genotype = tuple(
@@ -198,7 +210,9 @@ class GrownEncoding(BrainEncoding):
         hidden = len(genotype) - self._inputs - self._outputs
         markers = [INPUT] * self._inputs + [HIDDEN] * hidden + [OUTPUT] * self._outputs
         if [unit.marker for unit in genotype] != markers or not g.legal(genotype, self._most):
-            raise ValueError(f"it is no network of {self._inputs} inputs and {self._outputs} outputs")
+            raise ValueError(
+                f"it is no network of {self._inputs} inputs and {self._outputs} outputs"
+            )
         return genotype
 
     def adopt(self, data: Any) -> Genotype:

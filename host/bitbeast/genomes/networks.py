@@ -47,7 +47,13 @@ class NetworkEncoding(BrainEncoding):
     """The last neurons drive the motors. Only a `random` topology's wiring evolves."""
 
     def __init__(
-        self, experiment: Experiment, inputs: int, motors: int, *, one_neuron_an_input: bool = False, one_tempo: bool = False
+        self,
+        experiment: Experiment,
+        inputs: int,
+        motors: int,
+        *,
+        one_neuron_an_input: bool = False,
+        one_tempo: bool = False,
     ) -> None:
         self._model = model = experiment.neuron_model()
         self._schedule, feeds = experiment.schedule(), wire(experiment, inputs, motors)
@@ -135,7 +141,9 @@ class NetworkEncoding(BrainEncoding):
     def adopt(self, data: Any) -> NetworkGenome:
         """One from an experiment where links were free has them all."""
         whole = self._prunes and len(data["genes"]) == self._tables.stop
-        return self.from_json(data | {"genes": data["genes"] + [1] * self._parameters.start * whole})
+        return self.from_json(
+            data | {"genes": data["genes"] + [1] * self._parameters.start * whole}
+        )
 
     def to_json(self, genome: NetworkGenome) -> Any:
         wiring = {"feeds": genome.wiring.feeds} if self._rewires else {}

@@ -47,8 +47,7 @@ def _build_robot(client: int, plant: Plant) -> int:
         linkMasses=[_WHEEL_MASS] * 3,
         linkCollisionShapeIndices=[ball] * 3,
         linkVisualShapeIndices=[-1] * 3,
-        linkPositions=[(AXLE, side * TRACK / 2, low) for side in (1, -1)]
-        + [(-_CASTOR, 0, low)],
+        linkPositions=[(AXLE, side * TRACK / 2, low) for side in (1, -1)] + [(-_CASTOR, 0, low)],
         linkOrientations=[STRAIGHT] * 3,
         linkInertialFramePositions=[(0, 0, 0)] * 3,
         linkInertialFrameOrientations=[STRAIGHT] * 3,

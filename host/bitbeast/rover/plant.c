@@ -116,7 +116,7 @@ void plant_begin(plant *p, uint32_t seed, double *values) {
     const room *r = p->room = p->rooms + seed % (uint32_t)p->room_count;
     const double apart = fmax(2 * GOAL, fmin(r->size[0], r->size[1]) / 3);
     p->generator = seed;
-    p->ticks = p->bumps = 0;
+    p->score = p->ticks = p->bumps = 0;
     for (int i = 0; i < 3; i++) p->pose[i] = r->start[i];
     if (p->anywhere) {
         if (r->has_goal) p->pose[0] = r->goal[0], p->pose[1] = r->goal[1];
@@ -201,11 +201,11 @@ int32_t plant_observe(plant *p, double *values) {
     p->bumps += p->touch[4] || p->touch[5];
     p->nearest = fmin(p->nearest, to_goal(p, at));
     const int reached = p->task == SEEK && p->nearest <= GOAL;
+    p->score = fmax(p->score, length((point){at.x - start.x, at.y - start.y})); /* for wander */
     if (p->ticks < p->longest && !reached) return 1;
-    if (p->task == WANDER) p->score = length((point){at.x - start.x, at.y - start.y});
-    else if (p->task == ENCLOSE) p->score = hull_area(p->path, p->ticks + 1);
+    if (p->task == ENCLOSE) p->score = hull_area(p->path, p->ticks + 1);
     else if (reached) p->score = 2 - (double)p->ticks / p->longest;
-    else p->score = GOAL / p->nearest;
+    else if (p->task == SEEK) p->score = GOAL / p->nearest;
     return 0;
 }
 

@@ -69,7 +69,7 @@ class CmaEs(Search):
             if self.ancestors:
                 mean = self._cube.point(self.encoding.to_row(self.ancestors[0]))
         seed = int(rng.integers(1 << 32))
-        self._optimiser = CMA(mean, self.experiment.sigma, seed=seed, population_size=most)
+        self._optimiser = CMA(mean, self.experiment.sigma, seed=seed, population_size=most, cov=np.diag(self._cube.daring**2))
         for name, value in self._learnt.items():
             setattr(self._optimiser, name, np.array(value, order="C")[()])
         self._points = [self._optimiser.ask() for _ in range(most)]
@@ -89,7 +89,9 @@ class CmaEs(Search):
         """By turns: where the population did best over a stretch, and where one genome did."""
         merits = np.array([_merit(each) for each in fitness])
         steady = [merits[max(0, at - 4) : at + 1].mean() for at in range(len(merits))]
-        orders = (np.argsort(each, kind="stable")[::-1] + 1 for each in (list(map(max, fitness)), steady))
+        orders = (
+            np.argsort(each, kind="stable")[::-1] + 1 for each in (list(map(max, fitness)), steady)
+        )
         return np.column_stack(list(orders)).ravel().tolist()
 
     def best(self) -> Evaluated:

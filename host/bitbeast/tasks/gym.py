@@ -143,7 +143,9 @@ class Gym(ControlTask):
         self._sees, self._acts = env.observation_space, env.action_space
         if len(experiment.ranges or ()) != (count := spaces.flatdim(self._sees)):
             raise InputError(f"ranges needs a low and a high for each of {count} observations")
-        self.sensors = [Sensor(f"observation{n}", *ends) for n, ends in enumerate(experiment.ranges)]
+        self.sensors = [
+            Sensor(f"observation{n}", *ends) for n, ends in enumerate(experiment.ranges)
+        ]
         self.motors = _motors(experiment.argument, self._acts)
         super().__init__(experiment)
 
@@ -172,7 +174,11 @@ class Gym(ControlTask):
             while not (ended or cut):
                 flat = observation if plain else spaces.flatten(sees, observation)
                 commands = yield flat.tolist()
-                action = np.array(commands, dtype).reshape(shape) if shape else dtype.type(commands[0]).item()
+                action = (
+                    np.array(commands, dtype).reshape(shape)
+                    if shape
+                    else dtype.type(commands[0]).item()
+                )
                 observation, reward, ended, cut, _ = step(action)
                 total += float(reward)
         finally:

@@ -20,12 +20,21 @@ from .inputs import read_inputs
 
 @dataclass(frozen=True)
 class Trace:
-    """Codes, with a row for each tick. `states` is then by neuron and by variable."""
+    """Codes, with a row for each tick. `states` is then by neuron and by variable.
+
+    A board with no host adds its own `numbers` for the ticks, and whether it was `armed`.
+    """
 
     controller: Controller
     inputs: np.ndarray
     states: np.ndarray
     motors: np.ndarray
+    numbers: np.ndarray | None = None
+    armed: np.ndarray | None = None
+
+    @property
+    def ticks(self) -> list[int]:
+        return list(range(len(self.inputs))) if self.numbers is None else self.numbers.tolist()
 
     def columns(self) -> dict[tuple[str, ...], np.ndarray]:
         """Every series, under its path, such as ("neuron", "n0", "output")."""
@@ -37,7 +46,7 @@ class Trace:
                 ("neuron", neuron, v): self.states[:, n, i] for i, v in enumerate(variables)
             }
         columns |= {("motor", name): self.motors[:, i] for i, name in enumerate(names.outputs)}
-        return columns
+        return columns | ({} if self.armed is None else {("board", "armed"): self.armed})
 
 
 def record(controller: Controller, levels: np.ndarray, seed: int, setup: Setup) -> Trace:
@@ -65,16 +74,24 @@ def trace(
     *,
     signals: bool = False,
     seed: int = 0,
+    listen: int | None = None,
     **setup: Any,
 ) -> Trace:
     """Step a champion, or a controller file, on the rows of a CSV file.
 
     The file holds levels, or with `signals` numbers from 0 to 1. A champion needs no file: it then
-    plays an episode. `seed` picks the episode and the controller's random start.
+    plays an episode. `seed` picks the episode and the controller's random start. With `listen`,
+    it records that many ticks of a board that runs the controller by itself.
     """
     chosen = Setup.parse(setup)
     specimen = Specimen.of(source) if Specimen.is_in(source) else None
     controller = specimen.controller() if specimen else Controller.read(str(source))
+    if listen is not None:
+        from . import listening
+
+        if inputs is not None:
+            raise InputError("a board with no host has its own inputs; leave out --inputs")
+        return listening.listen(controller, listen, chosen)
     if inputs is not None:
         levels = read_inputs(Path(inputs), controller, signals)
     elif specimen:

@@ -1,13 +1,11 @@
 """The stimulus test: one neuron is left alone, inhibited, excited, and left alone again."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
 
 import numpy as np
 
 from bitbeast_model import Controller, Motor, Network, NeuronModel, Schedule, Sensor, Wiring
 from bitbeast_model.levels import Choice, Field, to_levels
-from bitbeast_tools.extras import extra
 
 from ..backends import Setup
 from ..pictures import new_figure, picture

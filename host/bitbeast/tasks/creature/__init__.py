@@ -21,8 +21,8 @@ from .fitness import DESCRIPTORS, describe, find_fitness, speed
 from .genome import CreatureGenome
 from .life import LIVING, RESTLESS, Life
 from .nerves import Phenotype, named
-from .world import World, world_of
 from .scenery import scenery, shoot
+from .world import World, world_of
 
 _HOPELESS = 0.5
 """An episode ends early at this share of the speed that a genome needs to survive."""

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from bitbeast_tools import plugins
-from bitbeast_tools.errors import BitbeastError, InputError, unknown
 
 from .body import MAX_PARTS, MIN_PARTS, RADIUS
 from .motion import Motion

@@ -4,7 +4,7 @@ import ctypes
 from ctypes import POINTER, c_double, c_int32, c_void_p
 from functools import cache, lru_cache
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import tostring
 
 from bitbeast_firmware.native import Slot
 from bitbeast_model.definition import NeuronModel
@@ -14,12 +14,10 @@ from bitbeast_tools.compiler import c_library
 from ...engines import mujoco as engine
 from ...engines.mujoco import mujoco
 from ...task import Physics
-from .body import DRAG, FRICTION, GRAVITY, RADIUS, ROTOR, TORQUE, Body, Start
+from .body import TORQUE, Body, Start
+from .formats import mujoco_tree
 from .life import Life, sources
 from .world import World
-
-_CONTACT_SECONDS = 0.01
-"""How soft the ground and the stops are. MuJoCo keeps it above two steps."""
 
 
 class _World(ctypes.Structure):
@@ -40,35 +38,9 @@ def _library(model: NeuronModel) -> ctypes.CDLL:
     return c
 
 
-def _add(parent: Element, tag: str, **values: Any) -> Element:
-    text = {k: " ".join(map(str, v if isinstance(v, tuple) else [v])) for k, v in values.items()}
-    return SubElement(parent, tag, text)
-
-
 @lru_cache(maxsize=2)
 def _compiled(body: Body, step: float) -> Any:
-    root = Element("mujoco")
-    _add(root, "compiler", angle="radian")
-    _add(root, "size", memory="4M")
-    options = _add(root, "option", timestep=step, gravity=(0, 0, -GRAVITY), tolerance=1e-6)
-    _add(options, "flag", autoreset="disable", island="disable")
-    defaults, soft = _add(root, "default"), (_CONTACT_SECONDS, 1)
-    _add(defaults, "geom", friction=FRICTION, solref=soft, contype=1, conaffinity=0)
-    rigid = {"solreffriction": (0, -1 / step), "solimpfriction": (0.999, 0.999, 1)}
-    _add(defaults, "joint", armature=ROTOR, frictionloss=DRAG, solreflimit=soft, **rigid)
-    elements = {-1: _add(root, "worldbody")}
-    _add(elements[-1], "geom", type="plane", size=(0, 0, 1), contype=0, conaffinity=1)
-    for index, part in enumerate(body):
-        rotation, centre = (part.rotation[3], *part.rotation[:3]), (0, 0, part.length / 2)
-        own = elements[index] = _add(
-            elements[part.parent], "body", pos=(0, 0, part.offset), quat=rotation
-        )
-        _add(own, "inertial", pos=centre, mass=part.mass, diaginertia=part.inertia)
-        _add(own, "geom", type="capsule", pos=centre, size=(RADIUS, part.length / 2))
-        for axis in part.axes:
-            _add(own, "joint", axis=axis.direction, range=(-axis.stop, axis.stop))
-    _add(elements[0], "freejoint")
-    return mujoco.MjModel.from_xml_string(tostring(root, "unicode"))
+    return mujoco.MjModel.from_xml_string(tostring(mujoco_tree(body, step), "unicode"))
 
 
 class MujocoWorld(World):

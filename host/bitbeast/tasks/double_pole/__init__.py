@@ -62,7 +62,9 @@ class Settings(ControlSettings):
         implied = {"enough": float(self.steps)}
         if {"topology", "neurons"} & self.model_fields_set:
             return super().implied() | implied
-        shape: dict[str, Any] = {"layers": 0} if self.velocities else {"topology": "full", "neurons": 2}
+        shape: dict[str, Any] = (
+            {"layers": 0} if self.velocities else {"topology": "full", "neurons": 2}
+        )
         return shape | super().implied() | implied
 
 

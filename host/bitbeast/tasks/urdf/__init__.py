@@ -51,7 +51,8 @@ class Urdf(ControlTask):
         self._first_pose = drives.by_joint(experiment.first_pose, joints)
         travels = {j.name: (j.high or 0) - (j.low or 0) or math.tau for j in joints}
         self._pose = {
-            name: (angle, travels[name]) for name, angle in drives.by_joint(experiment.pose, joints).items()
+            name: (angle, travels[name])
+            for name, angle in drives.by_joint(experiment.pose, joints).items()
         }
         if aim == "pose" and not self._pose:
             raise InputError("fitness = pose needs a table `pose`, of joints and their angles")
@@ -71,7 +72,10 @@ class Urdf(ControlTask):
     def simulate(self, trial: Trial) -> Simulation:
         experiment, rng, client = self.experiment, np.random.default_rng(trial.seed), borrow()
         powered = trial.physics.motors and not isinstance(trial.genome, str)
-        longest, lowest = experiment.ticks_in(experiment.seconds), math.cos(math.radians(experiment.topple))
+        longest, lowest = (
+            experiment.ticks_in(experiment.seconds),
+            math.cos(math.radians(experiment.topple)),
+        )
         try:
             robot = Robot(client, self.description, self.driven, experiment, trial.physics)
             robot.weigh(rng)
@@ -91,7 +95,9 @@ class Urdf(ControlTask):
                     return self._measure(np.array(rows), np.array(given), toppled)
                 values = robot.readings(self._senses, self._feet, rotation)
                 if values and experiment.noise:
-                    values = (values + rng.normal(0, experiment.noise, len(values)) * self._spans).tolist()
+                    values = (
+                        values + rng.normal(0, experiment.noise, len(values)) * self._spans
+                    ).tolist()
                 given.append(commands := (yield values))
                 under_way.append(commands if powered else None)
                 robot.advance(under_way.popleft())

@@ -66,7 +66,9 @@ def _parse(data: bytes | str) -> Element:
         raise InputError(f"its elements are nested more than {MAX_DEPTH} deep")
     for element in root.iter():
         if "xacro" in element.tag or any("${" in value for value in element.attrib.values()):
-            raise InputError("it uses xacro; expand it first, as with `xacro robot.xacro > robot.urdf`")
+            raise InputError(
+                "it uses xacro; expand it first, as with `xacro robot.xacro > robot.urdf`"
+            )
     if root.tag != "robot" or root.find("link") is None:
         raise InputError("it holds no <robot> with a <link>")
     return root
@@ -116,7 +118,9 @@ def _number(owner: Element, tag: str, key: str) -> float | None:
             return value
     except ValueError:
         pass
-    raise InputError(f"the {key} of its {owner.tag} {owner.get('name')!r} is {text!r}, not a number")
+    raise InputError(
+        f"the {key} of its {owner.tag} {owner.get('name')!r} is {text!r}, not a number"
+    )
 
 
 def _joint(element: Element) -> Joint | None:
@@ -124,7 +128,9 @@ def _joint(element: Element) -> Joint | None:
     if kind == "fixed":
         return None
     if kind not in _MOVABLE:
-        raise InputError(f"its joint {name!r} is {kind}; stack revolute or prismatic joints instead")
+        raise InputError(
+            f"its joint {name!r} is {kind}; stack revolute or prismatic joints instead"
+        )
     if element.find("mimic") is not None:
         raise InputError(
             f"its joint {name!r} has a <mimic>, which PyBullet ignores; fix the joint, or remove that"
@@ -135,7 +141,9 @@ def _joint(element: Element) -> Joint | None:
     if kind == "continuous" or (low or 0) > (high or 0):  # which PyBullet takes for no limits
         low = high = None
     elif (low := low or 0.0) == (high := high or 0.0):
-        raise InputError(f"its joint {name!r} has no room between its limits; make it fixed or continuous")
+        raise InputError(
+            f"its joint {name!r} has no room between its limits; make it fixed or continuous"
+        )
     return Joint(name, kind, low, high, abs(effort or 0) or None, abs(velocity or 0) or None)
 
 
@@ -148,7 +156,9 @@ def _root_link(root: Element) -> Element:
         raise InputError("two of its links or joints have one name")
     parents = {}
     for joint in joints:
-        parent, child = (next((e.get("link") for e in joint.iter(end)), "") for end in ("parent", "child"))
+        parent, child = (
+            next((e.get("link") for e in joint.iter(end)), "") for end in ("parent", "child")
+        )
         if parent not in links or child not in links or child in parents:
             raise InputError(f"its joint {joint.get('name')!r} lacks a link, or closes a loop")
         parents[child] = parent
@@ -210,7 +220,9 @@ def describe(files: Mapping[str, str]) -> Description:
     def unpack(folder: Path) -> None:
         for name in meshes:
             try:
-                data = zlib.decompressobj().decompress(base64.b64decode(files[name]), MAX_FILE_BYTES)
+                data = zlib.decompressobj().decompress(
+                    base64.b64decode(files[name]), MAX_FILE_BYTES
+                )
             except (ValueError, zlib.error):
                 raise InputError(f"its stored {name} is damaged") from None
             (folder / name).write_bytes(data)

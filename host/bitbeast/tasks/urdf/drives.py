@@ -23,7 +23,11 @@ class Drive(NamedTuple):
     @property
     def travel(self) -> tuple[float, float]:
         joint = self.joint
-        return (-math.pi, math.pi) if joint.low is None or joint.high is None else (joint.low, joint.high)
+        return (
+            (-math.pi, math.pi)
+            if joint.low is None or joint.high is None
+            else (joint.low, joint.high)
+        )
 
     def motor(self) -> Motor:
         name, unit = self.joint.name, self.joint.unit
@@ -49,7 +53,9 @@ def by_joint(table: dict[str, Any], joints: Sequence[Joint]) -> dict[str, Any]:
 
 def drives(experiment: Any, joints: Sequence[Joint]) -> list[Drive]:
     named = {joint.name: joint for joint in joints}
-    chosen = by_joint(dict.fromkeys(named if experiment.joints is None else experiment.joints), joints)
+    chosen = by_joint(
+        dict.fromkeys(named if experiment.joints is None else experiment.joints), joints
+    )
     if not chosen:
         raise InputError("joints names nothing to drive")
     modes = experiment.motors
@@ -63,7 +69,9 @@ def drives(experiment: Any, joints: Sequence[Joint]) -> list[Drive]:
                 f"its joint {joint.name!r} has no effort, or one of 0, so its motor could do "
                 "nothing; give its <limit> one, or give all joints one with --set effort=N"
             )
-        found.append(Drive(joint, mode, effort, experiment.top_speed or joint.velocity or USUAL_SPEED))
+        found.append(
+            Drive(joint, mode, effort, experiment.top_speed or joint.velocity or USUAL_SPEED)
+        )
     return found
 
 
@@ -73,7 +81,9 @@ def sensors(kinds: Sequence[str], driven: Sequence[Drive], feet: Sequence[str]) 
         "angle": [
             Sensor(f"{d.joint.name}_angle", *d.travel, d.joint.unit) for d in driven if has_angle(d)
         ],
-        "speed": [Sensor(f"{d.joint.name}_speed", -d.speed, d.speed, f"{d.joint.unit}/s") for d in driven],
+        "speed": [
+            Sensor(f"{d.joint.name}_speed", -d.speed, d.speed, f"{d.joint.unit}/s") for d in driven
+        ],
         "contact": [Sensor(f"{link}_contact") for link in feet],
         "tilt": [Sensor(name, -math.pi / 4, math.pi / 4, "rad") for name in ("roll", "pitch")],
         "gyro": [Sensor(f"gyro_{axis}", -_FASTEST_SPIN, _FASTEST_SPIN, "rad/s") for axis in "xyz"],

@@ -36,7 +36,11 @@ def advance(record: Record) -> float:
     """In metres. One that topples is counted to a second before it did."""
     last = len(record.position) - 1 - round(1 / record.tick) * record.toppled
     first = round(min(SETTLING, record.seconds / 2) / record.tick)
-    return float((record.position[last] - record.position[first]) @ record.forward) if last > first else 0.0
+    return (
+        float((record.position[last] - record.position[first]) @ record.forward)
+        if last > first
+        else 0.0
+    )
 
 
 def speed(record: Record) -> float:
@@ -51,8 +55,12 @@ def balance(record: Record) -> float:
 
 def pose(record: Record) -> float:
     """From 0 to 1: how near the joints stay to their wanted angles, as shares of their travel."""
-    misses = [abs(record.angles[name][1:] - at) / travel for name, (at, travel) in record.pose.items()]
-    return float(np.clip(1 - 2 * np.mean(misses, axis=0), 0, 1).sum() * record.tick / record.seconds)
+    misses = [
+        abs(record.angles[name][1:] - at) / travel for name, (at, travel) in record.pose.items()
+    ]
+    return float(
+        np.clip(1 - 2 * np.mean(misses, axis=0), 0, 1).sum() * record.tick / record.seconds
+    )
 
 
 BUILT_IN = {each.__name__: each for each in (speed, balance, pose)}

@@ -80,7 +80,9 @@ class Robot:
             mass, _, inertia = pybullet.getDynamicsInfo(self.body, link, self.client)[:3]
             factor = 1 + experiment.vary_mass * rng.uniform(-1, 1)
             if mass:
-                self._change(link, mass=mass * factor)  # which also takes its inertia from its shape
+                self._change(
+                    link, mass=mass * factor
+                )  # which also takes its inertia from its shape
             if mass and name not in self._description.shapeless:
                 self._change(link, localInertiaDiagonal=[factor * each for each in inertia])
             self._change(link, lateralFriction=friction * self._description.grips.get(name, 1))
@@ -94,13 +96,17 @@ class Robot:
             pybullet.resetJointState(self.body, self.joint_of[joint.name], angle, 0, self.client)
         lean = rng.uniform(-1, 1, 3) * self._experiment.lean * (not self.anchored)
         turned = Rotation.from_euler("xyz", lean, degrees=True) * self._standing * self._inertial
-        pybullet.resetBasePositionAndOrientation(self.body, (0, 0, 0), turned.as_quat(), self.client)
+        pybullet.resetBasePositionAndOrientation(
+            self.body, (0, 0, 0), turned.as_quat(), self.client
+        )
         poses, lowest = self.poses(), []
         for shape in shapes(self):
             pose = poses[shape.part]
             lowest.append(Rotation.from_quat(pose[3:]).apply(shape.points)[:, 2].min() + pose[2])
         height = 2 * TOUCHING - min(lowest, default=0.0)
-        pybullet.resetBasePositionAndOrientation(self.body, (0, 0, height), turned.as_quat(), self.client)
+        pybullet.resetBasePositionAndOrientation(
+            self.body, (0, 0, height), turned.as_quat(), self.client
+        )
         if not self.anchored:
             add_ground(self.client)
 
@@ -112,7 +118,15 @@ class Robot:
             shared = {"force": drive.effort, "physicsClientId": client}
             if drive.mode == "position":
                 gain = min(1.0, _RESPONSE * self._step)
-                control(body, joint, pybullet.POSITION_CONTROL, command, positionGain=gain, maxVelocity=drive.speed, **shared)
+                control(
+                    body,
+                    joint,
+                    pybullet.POSITION_CONTROL,
+                    command,
+                    positionGain=gain,
+                    maxVelocity=drive.speed,
+                    **shared,
+                )
             elif drive.mode == "velocity":
                 control(body, joint, pybullet.VELOCITY_CONTROL, targetVelocity=command, **shared)
             else:
@@ -131,7 +145,9 @@ class Robot:
 
     def angles(self) -> list[float]:
         """Of every movable joint."""
-        return [state[0] for state in pybullet.getJointStates(self.body, self._movable, self.client)]
+        return [
+            state[0] for state in pybullet.getJointStates(self.body, self._movable, self.client)
+        ]
 
     def contacts(self) -> list[Any]:
         points = pybullet.getContactPoints(self.body, physicsClientId=self.client)
@@ -159,7 +175,10 @@ class Robot:
     def poses(self) -> np.ndarray:
         """Of each link's inertial frame, the base first."""
         links = pybullet.getLinkStates(
-            self.body, range(len(self.infos)), computeForwardKinematics=1, physicsClientId=self.client
+            self.body,
+            range(len(self.infos)),
+            computeForwardKinematics=1,
+            physicsClientId=self.client,
         )
         states = [pybullet.getBasePositionAndOrientation(self.body, self.client), *links]
         return np.array([state[0] + state[1] for state in states])

@@ -23,7 +23,9 @@ def _corners(points: np.ndarray) -> np.ndarray:
 def _of_link(robot: Any, link: int) -> list[np.ndarray]:
     """In its inertial frame. PyBullet gives a link's meshes together, as one cloud."""
     found, meshed = [], False
-    for _, _, kind, size, _, at, turn in pybullet.getCollisionShapeData(robot.body, link, robot.client):
+    for _, _, kind, size, _, at, turn in pybullet.getCollisionShapeData(
+        robot.body, link, robot.client
+    ):
         match kind:
             case pybullet.GEOM_BOX:
                 points = box(*np.divide(size, 2))

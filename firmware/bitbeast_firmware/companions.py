@@ -1,0 +1,103 @@
+"""What goes with a controller's C: its test vectors, and an Arduino sketch."""
+
+from collections.abc import Sequence
+
+from bitbeast_model.unrolled import Unrolled
+from bitbeast_model.vectors import Vector
+from bitbeast_tools.names import remark
+
+from .c_source import table
+from .unrolled import FLASH, constants
+
+
+def test(unrolled: Unrolled, name: str, vectors: Sequence[Vector]) -> str:
+    upper, numbers = name.upper(), [n for each in vectors for n in each.readings + each.commands]
+    rows = "\n".join(table("static const int16_t vectors[] IN_FLASH", numbers))
+    return f"""/* Test vectors from bitbeast's golden model: for each tick, its readings and then its commands.
+ *     cc -std=c99 {name}.c {name}_test.c -o test && ./test
+ * On a microcontroller, define {upper}_NO_MAIN and call {name}_test(). */
+#include "{name}.h"
+
+{FLASH}
+{rows}
+
+/* Returns 0, or the first tick, counted from 1, whose commands are wrong. */
+uint32_t {name}_test(void) {{
+    const int16_t *next = vectors;
+    {name}_state state;
+    {name}_reset(&state);
+    for (uint32_t tick = 1; tick <= {len(vectors)}UL; tick++) {{
+        uint16_t readings[{upper}_SENSORS + 1] = {{0}};
+        int16_t commands[{upper}_MOTORS];
+        for (int i = 0; i < {upper}_SENSORS; i++, next++) readings[i] = (uint16_t)READ_int16_t(*next);
+        {name}_step(&state, readings, commands);
+        for (int i = 0; i < {upper}_MOTORS; i++, next++)
+            if (commands[i] != READ_int16_t(*next)) return tick;
+    }}
+    return 0;
+}}
+
+#ifndef {upper}_NO_MAIN
+#include <stdio.h>
+
+int main(void) {{
+    const unsigned long wrong = {name}_test();
+    if (wrong) printf("FAIL at tick %lu\\n", wrong);
+    else puts("PASS: {len(vectors)} ticks");
+    return wrong != 0;
+}}
+#endif
+"""
+
+
+def sketch(unrolled: Unrolled, name: str) -> str:
+    controller, upper, (sensors, motors) = (
+        unrolled.controller,
+        name.upper(),
+        constants(unrolled, name),
+    )
+    top = controller.network.model.signal.top
+    reads = "".join(
+        f"    /* {remark(sensor.describe(top))} */\n"
+        f"    readings[{word}] = fromAnalog(A{index % 6}, {sensor.full(top)});\n"
+        for index, (word, sensor) in enumerate(zip(sensors, controller.sensors, strict=True))
+    )
+    writes = "".join(
+        f"    /* {remark(motor.describe(top))} */\n"
+        f"    Serial.print(commands[{word}]);\n    Serial.print(' ');\n"
+        for word, motor in zip(motors, controller.motors, strict=True)
+    )
+    return f"""/* Runs the controller at its own tick. It reads analog pins and only prints its commands, so that
+ * nothing moves until you have put your robot into readSensors and driveMotors. */
+#include "{name}.h"
+
+static {name}_state state;
+static uint16_t readings[{upper}_SENSORS + 1];
+static int16_t commands[{upper}_MOTORS];
+static unsigned long due;
+
+static inline uint16_t fromAnalog(uint8_t pin, uint16_t highest) {{
+    return (uint16_t)((analogRead(pin) * (uint32_t)highest + 511) / 1023);
+}}
+
+static void readSensors() {{
+{reads}}}
+
+static void driveMotors() {{
+{writes}    Serial.println();
+}}
+
+void setup() {{
+    Serial.begin(115200);
+    {name}_reset(&state);
+    due = micros();
+}}
+
+void loop() {{
+    if ((long)(micros() - due) < 0) return;
+    due += {upper}_TICK_MICROSECONDS;
+    readSensors();
+    {name}_step(&state, readings, commands);
+    driveMotors();
+}}
+"""

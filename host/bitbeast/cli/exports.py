@@ -1,0 +1,55 @@
+"""export."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bitbeast
+
+from . import options as o
+from .output import report
+
+app = typer.Typer()
+
+
+def _describe(result: dict[str, Any]) -> dict[str, Any]:
+    lines = {"wrote": ", ".join(result["files"])}
+    if "luts" in result:
+        cells = "{luts:,} LUTs, {flip_flops:,} flip-flops, {block_rams} block RAMs, {dsps} DSPs"
+        fmax = result["fmax_mhz"]
+        lines["iCE40"] = cells.format(**result)
+        lines["Fmax"] = (
+            f"{fmax} MHz on a UP5K" if fmax else "not measured: it is too large for a UP5K"
+        )
+        lines["a tick"] = f"{result['cycles_per_tick']:,} clocks"
+    if "avr" in result:
+        memory = "{flash_bytes:,} bytes of flash, {ram_bytes:,} of RAM"
+        running = " and {stack_bytes:,} of stack; {cycles_per_tick:,} cycles a tick"
+        missing = "not measured: that needs avr-gcc, simavr, and a controller that fits"
+        lines["Cortex-M0"] = memory.format(**result)
+        lines["ATmega328P"] = (
+            (memory + running).format(**result["avr"]) if result["avr"] else missing
+        )
+    return lines
+
+
+@app.command()
+def export(
+    source: Annotated[Path, typer.Argument(metavar="RUN|CONTROLLER.json")],
+    out: Annotated[Path, o.text("The folder to write in.", "DIR")],
+    format: Annotated[str, o.text("verilog, c, json, champion, urdf or mjcf.")] = "json",
+    name: Annotated[str | None, o.text("Of the files, and the module or functions.")] = None,
+    seed: Annotated[int | None, o.number("Picks the first state, and the noise.")] = None,
+    ticks: Annotated[int | None, o.number("Of the test vectors; 500 by default.")] = None,
+    generation: o.Generation = None,
+    cell: o.Cell = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write a champion as Verilog, C or JSON, or its body as URDF or MJCF.
+
+    Example: bitbeast export runs/pole --format verilog --out exported
+    """
+    options = o.given(locals(), "name", "seed", "ticks")
+    report(bitbeast.export(o.picked(source, locals()), format, out, **options), as_json, _describe)

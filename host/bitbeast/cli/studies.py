@@ -1,0 +1,219 @@
+"""sweep and study."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import bitbeast
+
+from ..files import check_new, write_new
+from . import options as o
+from .output import report, tabulated, watching
+
+app, group = typer.Typer(), typer.Typer(no_args_is_help=True)
+app.add_typer(
+    group,
+    name="study",
+    help="Run many experiments that differ in chosen settings, and analyse them.\n\n"
+    "Example: bitbeast study run examples/studies/first.toml --out studies/first",
+)
+Folder = Annotated[
+    Path, typer.Argument(metavar="STUDY", help="A folder made by study run or sweep.")
+]
+Out = Annotated[Path, o.text("A folder for the study. One that is there is resumed.", "STUDY")]
+Replicates = Annotated[int | None, o.number("Runs of each combination, in all.")]
+
+
+def _span(ends: list[float] | None, style: str = ".3g") -> str:
+    return f"{ends[0]:{style}} to {ends[1]:{style}}" if ends else ""
+
+
+def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
+    """Exits with 1 if a run failed, after everything has been said."""
+
+    def describe(_: object) -> dict[str, Any]:
+        lines = {
+            "study": result["study"],
+            "runs": f"{result['finished']:,} of {result['runs']:,} finished, {len(result['failed']):,} failed",
+            "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:,.0f} s in the workers".format(
+                **result
+            ),
+            "digest": result["digest"],
+        }
+        for *levels, (_, failure) in (list(each.items()) for each in result["failed"]):
+            where = ", ".join(f"{name} = {level}" for name, level in levels[1:])
+            lines[f"run {levels[0][1]}"] = f"({where}) {failure.strip().splitlines()[-1]}"
+        return lines
+
+    report(result, as_json, describe)
+    if "widths" in result and not as_json:
+        rows = [
+            [
+                r["bits"],
+                r["score"],
+                _span(r["interval"]),
+                r["luts"] and round(r["luts"]),
+                _span(r["luts_interval"], ".0f"),
+                r["verdict"],
+            ]
+            for r in result["widths"]
+        ]
+        print(
+            f"\n{tabulated(['bits', 'score', '95%', 'LUTs', '95%', 'beside float'], rows)}\n\n{result['conclusion']}"
+        )
+    if result["failed"] and status:
+        raise typer.Exit(1)
+
+
+@app.command()
+def sweep(
+    source: o.Task,
+    out: Out,
+    widths: Annotated[
+        str, o.text("To set beside floating point; 1 to 8 by default.", "LIST")
+    ] = "1,2,3,4,5,6,7,8",
+    seeds: Annotated[int, o.number("Runs at each width; 10 by default.")] = 10,
+    margin: Annotated[str, o.text("A loss that does not matter; 10% by default.", "X|X%")] = "10%",
+    luts: Annotated[
+        bool, typer.Option("--luts/--no-luts", help="Synthesise the champions.")
+    ] = True,
+    model: o.Model = None,
+    neurons: o.Neurons = None,
+    population: o.Population = None,
+    generations: o.Generations = None,
+    seed: o.Seed = None,
+    search: o.Search = None,
+    engine: o.Engine = None,
+    assignments: o.Assignments = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find how few bits a task needs, and what each width costs in LUTs.
+
+    Example: bitbeast sweep pole --engine analytic --out studies/pole-bits
+    """
+    keys = ("model", "neurons", "population", "generations", "seed", "search", "engine")
+    settings = (
+        o.assigned(assignments, bitbeast.sweep) | o.given(locals(), *keys) | o.setup(locals())
+    )
+    if not all(part.strip().isdecimal() for part in widths.split(",")):
+        raise bitbeast.InputError(f"--widths takes whole numbers, such as 2,4,8, not {widths!r}")
+    chosen = {"widths": list(map(int, widths.split(","))), "seeds": seeds, "margin": margin}
+    with watching(f"bitbeast study resume {out}", "Runs") as progress:
+        result = bitbeast.sweep(
+            source, out, **chosen, synthesise=luts, progress=progress, **settings
+        )
+    _show(result, as_json)
+
+
+@group.command()
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE.toml")],
+    out: Out,
+    replicates: Replicates = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only check it, and estimate its time.")
+    ] = False,
+    assignments: o.Assignments = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Run a study, or go on with it.
+
+    Example: bitbeast study run examples/studies/first.toml --out studies/first
+    """
+    settings = (
+        o.assigned(assignments, bitbeast.study)
+        | o.given(locals(), "replicates")
+        | o.setup(locals())
+    )
+    with watching(f"bitbeast study resume {out}", "Runs") as progress:
+        result = bitbeast.study(file, out, progress=progress, dry_run=dry_run, **settings)
+    if dry_run:
+        report(result, as_json, lambda _: {"runs": result["runs"]})
+    else:
+        _show(result, as_json)
+
+
+def _concluded(folder: Path, summary: dict[str, Any]) -> dict[str, Any]:
+    from ..studies.sweeps import conclude
+
+    study = bitbeast.Study.open(folder)
+    return summary | (conclude(study) if study.plan.margin else {})
+
+
+@group.command()
+def resume(
+    folder: Folder,
+    replicates: Replicates = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    wait: o.Wait = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Finish a study or a sweep, try its failed runs again, or extend it.
+
+    Example: bitbeast study resume studies/first --replicates 10
+    """
+    setup = o.setup(locals())
+    with watching(f"bitbeast study resume {folder}", "Runs") as progress:
+        result = bitbeast.resume_study(folder, replicates=replicates, progress=progress, **setup)
+    _show(_concluded(folder, result), as_json)
+
+
+@group.command()
+def show(folder: Folder, as_json: o.Json = False) -> None:
+    """Show how far a study has come, and which runs failed.
+
+    Example: bitbeast study show studies/first
+    """
+    _show(_concluded(folder, bitbeast.Study.open(folder).summary()), as_json, status=False)
+
+
+@group.command()
+def analyse(
+    folder: Folder, measure: o.Measure = "score", log: o.Log = False, as_json: o.Json = False
+) -> None:
+    """Test which factors and interactions matter.
+
+    Example: bitbeast study analyse studies/first --measure training --log
+    """
+    analysis = bitbeast.analyse(folder, measure, log=log)
+    if as_json:
+        report(analysis.summary(), as_json, dict)
+        return
+    print(
+        f"{analysis.measure}: {len(analysis.values):,} runs, {analysis.error_df:,} degrees of freedom for error\n"
+    )
+    print(tabulated(analysis.HEADINGS, analysis.effects))
+
+
+@group.command()
+def export(
+    folder: Folder,
+    out: Annotated[Path, o.text("A new .csv file, or with --run a .json file.", "FILE")],
+    number: Annotated[
+        int | None, typer.Option("--run", metavar="N", help="Write that run's champion.")
+    ] = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write a study's results as CSV, or one run's champion.
+
+    Example: bitbeast study export studies/first --out first.csv
+    """
+    check_new(out)
+    study = bitbeast.Study.open(folder)
+    write_new(
+        out,
+        (study.table().to_csv() if number is None else study.champion(number).to_text()).encode(),
+    )
+    report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})

@@ -1,0 +1,88 @@
+"""Writes a champion in a form that needs no bitbeast. docs/exports.md describes each."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bitbeast_model.controller import Controller
+from bitbeast_model.unrolled import Unrolled, unroll
+from bitbeast_tools.errors import InputError, unknown
+
+from ..files import check_new, write_new
+from ..specimen import Source, Specimen, controller_of, replay_seed
+from ..task import slot_seed
+
+MAX_TICKS = 100_000
+_RESERVED = re.compile(
+    r"top|measured|design|whole|bench|avr_bench|stdint|stdio|stdlib|math|"  # our files, and C's
+    r"always|and|assign|begin|buf|case|cell|config|default|edge|else|end|event|for|force|forever|"
+    r"fork|function|generate|if|include|initial|inout|input|instance|integer|join|large|library|"
+    r"logic|medium|module|nand|nor|not|or|output|parameter|real|reg|release|repeat|signed|small|"
+    r"table|task|time|tri|use|wait|while|wire|xor|xnor"
+)
+Files = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to export. `ticks` is the length of the test vectors."""
+
+    source: Source
+    name: str = "controller"
+    seed: int = 0
+    ticks: int = 500
+
+    @cached_property
+    def controller(self) -> Controller:
+        return controller_of(self.source)
+
+    def unrolled(self, *, tabulate: bool) -> Unrolled:
+        return unroll(self.controller, slot_seed(replay_seed(self.seed)), tabulate=tabulate)
+
+
+Writer = Callable[[Order], tuple[Files, dict[str, Any]]]
+"""Gives the files, and what was measured of them."""
+
+
+def _json(order: Order) -> tuple[Files, dict[str, Any]]:
+    return {f"{order.name}.json": order.controller.to_text()}, {}
+
+
+def _champion(order: Order) -> tuple[Files, dict[str, Any]]:
+    name = "champion" if order.name == Order.name else order.name
+    return {f"{name}.json": Specimen.of(order.source).to_text()}, {}
+
+
+def _writers() -> dict[str, Writer]:
+    from . import bodies, c, verilog
+
+    ours = {"verilog": verilog.write, "c": c.write, "json": _json, "champion": _champion}
+    return ours | {"urdf": bodies.urdf, "mjcf": bodies.mjcf}
+
+
+def export(source: Source, format: str, out: str | Path, **options: Any) -> dict[str, Any]:
+    """Write a champion or a controller's file into the folder `out`, and over nothing.
+
+    The options are the `name` of the module or functions, the `seed` of the controller's first state
+    and noise, and the `ticks` of its test vectors.
+    """
+    order, writers = Order(source, **options), _writers()
+    if format.lower() not in writers:
+        raise InputError(unknown("format", format, writers))
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", order.name) or _RESERVED.fullmatch(order.name):
+        raise InputError(
+            f"the name {order.name!r} will not do: take up to 40 of a-z, 0-9 and _, beginning with "
+            "a letter, and no word that C or Verilog has a use for"
+        )
+    if not 1 <= order.ticks <= MAX_TICKS:
+        raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {order.ticks}")
+    files, measured = writers[format.lower()](order)
+    paths = {Path(out, name): text for name, text in files.items()}
+    for path in paths:
+        check_new(path)
+    for path, text in paths.items():
+        write_new(path, text.encode())
+    return {"files": list(map(str, paths)), **measured}

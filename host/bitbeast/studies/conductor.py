@@ -1,0 +1,100 @@
+"""Does a study's runs, in a worker. It writes nothing: the driver stores what it returns."""
+
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bitbeast_tools.errors import BitbeastError
+
+from ..backends import Setup
+from ..evaluation.evaluator import Evaluator
+from ..evaluation.process import Worker, WorkerDied
+from ..evolution import Evolution, unwatched
+from ..experiment import resolve
+from ..run import Run, first_records, plan_records
+from ..scoring import episode_seeds
+from ..specimen import Specimen
+from ..task import Job, make_task
+
+_ATTEMPTS, _PILOT_GENOMES = 3, 8
+
+
+class Conductor:
+    def __init__(self, synthesise: bool) -> None:
+        self._synthesise = synthesise
+
+    def conduct(self, settings: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self._conduct(settings)
+        except BitbeastError as error:
+            return {"failure": str(error)}
+        except Exception:
+            return {"failure": traceback.format_exc()}
+
+    def _conduct(self, settings: dict[str, Any]) -> dict[str, Any]:
+        experiment, setup = resolve(settings), Setup.parse({"jobs": 1})
+        records = {
+            **plan_records(Path(), experiment, setup),
+            **first_records(make_task(experiment)),
+        }
+        run = Run(Path(), records)
+        with Evaluator(run.task, setup) as evaluator:
+            Evolution(run, evaluator).finish(unwatched)
+        kept = (
+            "training",
+            "score",
+            "baselines",
+            "evaluations",
+            "ticks",
+            "seconds",
+            "digest",
+            "experiment",
+        )
+        summary, genome = run.summary(), run.genome()
+        result = {key: summary[key] for key in kept} | {"genome": run.task.encoding.to_json(genome)}
+        if self._synthesise and run.task.model.bits:
+            from ..exports.verilog import luts
+
+            result["luts"] = luts(Specimen(run.task, genome))
+        return result
+
+    def pilot(self, settings: dict[str, Any]) -> float:
+        """The seconds that a run would take, if its genomes stayed as quick as random ones."""
+        with suppress(Exception):  # the run itself will be listed as failed
+            task, rng = make_task(experiment := resolve(settings)), np.random.default_rng(0)
+            seeds = episode_seeds(
+                experiment, "training", 1 if experiment.race else experiment.episodes
+            )
+            task.play_natively(
+                Job(genome := task.encoding.draw(rng), seeds[:1], task.training)
+            )  # compiles
+            started = time.perf_counter()
+            for _ in range(_PILOT_GENOMES):
+                genome = task.encoding.mutate(genome, rng)
+                task.play_natively(Job(task.encoding.draw(rng), seeds, task.training))
+            scored = (
+                experiment.candidates * experiment.validation_episodes + experiment.test_episodes
+            )
+            finer = task.scoring.substeps / task.training.substeps
+            evaluations = experiment.population * experiment.generations + scored * finer / len(
+                seeds
+            )
+            return (time.perf_counter() - started) / _PILOT_GENOMES * evaluations
+        return 0.0
+
+
+def conduct(worker: Worker, settings: dict[str, Any]) -> dict[str, Any]:
+    for _ in range(_ATTEMPTS):
+        with suppress(WorkerDied):
+            return worker.call("conduct", settings)
+    return {"failure": f"it killed its worker {_ATTEMPTS} times"}
+
+
+def pilot(worker: Worker, settings: dict[str, Any]) -> float:
+    with suppress(WorkerDied):
+        return worker.call("pilot", settings)
+    return 0.0

@@ -1,0 +1,130 @@
+"""Runs a study to its end. It is the only process that writes one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import announce
+
+from .. import store
+from ..backends import Setup
+from ..evaluation.crew import ClusterCrew, Crew, LocalCrew, cores
+from ..evaluation.process import Recipe
+from ..evolution import Progress, unwatched
+from .conductor import Conductor, conduct, pilot
+from .plan import Plan, read_plan
+from .study import WHAT, Study, first_records, is_study
+
+_PILOTS, _SYNTHESIS_SECONDS = 6, 6
+
+
+def _crew(study: Study, options: Mapping[str, Any]) -> Crew:
+    setup = Setup.parse(dict(options))
+    if setup.backend != "native" or setup.port or setup.board:
+        raise InputError("a study's runs are native, since every backend gives the same results")
+    recipe = Recipe.of(Conductor, study.plan.synthesise, versions=study.versions)
+    if setup.scheduler:
+        return ClusterCrew(recipe, setup.scheduler, setup.wait)
+    return LocalCrew(recipe, setup.jobs or cores())
+
+
+def _estimate(study: Study, crew: Crew, left: int, a_run: float | None) -> float:
+    """Says and returns the seconds to go, from finished runs or else from a few random genomes."""
+    caveat = ""
+    if a_run is None:
+        caveat = ", or more if episodes lengthen as controllers improve"
+        sample = np.random.default_rng(0).permutation(study.cells)[:_PILOTS] + 1
+        pilots = crew.each(pilot, ((None, study.settings(int(number))) for number in sample))
+        a_run = fmean(seconds for _, seconds in pilots)
+    workers = min(crew.size(), left)
+    seconds = (a_run + _SYNTHESIS_SECONDS * study.plan.synthesise) * left / workers
+    time = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.1f} minutes"
+    announce(f"{left:,} of {study.runs:,} runs to do. On {workers} workers: about {time}{caveat}")
+    return seconds
+
+
+def _finish(opened: store.Store, study: Study, crew: Crew, progress: Progress) -> None:
+    """Runs that failed are tried again."""
+    done, seconds = np.zeros(study.runs + 1, bool), 0.0
+    for (_, number), result in opened.each("run"):
+        done[number], seconds = "failure" not in result, seconds + result.get("seconds", 0)
+    if (finished := int(done.sum())) == study.runs:
+        return
+    _estimate(study, crew, study.runs - finished, seconds / finished if finished else None)
+    progress(finished, study.runs, None)
+    waiting = ((n, study.settings(n)) for n in range(1, study.runs + 1) if not done[n])
+    for count, (number, result) in enumerate(crew.each(conduct, waiting), finished + 1):
+        opened.write({("run", number): result})
+        progress(count, study.runs, None)
+
+
+def resume_study(
+    folder: str | Path,
+    *,
+    replicates: int | None = None,
+    progress: Progress = unwatched,
+    **setup: Any,
+) -> dict[str, Any]:
+    """Finish a study, or extend it to `replicates` in all."""
+    with store.Store(Path(folder), what=WHAT, write=True) as opened:
+        study = Study.within(opened)
+        if replicates is not None:
+            if replicates < study.plan.replicates:
+                raise InputError(
+                    f"the study has {study.plan.replicates} replicates already, not {replicates}"
+                )
+            study.plan = Plan.parse(study.plan.model_dump() | {"replicates": replicates})
+        study.runs  # noqa: B018 - refuses too many
+        with _crew(study, setup) as crew:
+            opened.write({("plan", 0): study.plan.model_dump()})
+            _finish(opened, study, crew, progress)
+    return study.summary()
+
+
+def carry_out(
+    plan: Plan, folder: Path, progress: Progress, dry_run: bool, setup: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Begin the study in `folder`, or go on with it if it is there already."""
+    if is_study(folder) and not dry_run:
+        stored, free = Study.open(folder).plan, {"replicates", "margin"}
+        if stored.model_dump(exclude=free) != plan.model_dump(exclude=free) or list(
+            stored.factors
+        ) != list(plan.factors):
+            raise InputError(
+                f"{folder} holds another study; only its replicates can change. Give another --out"
+            )
+        return resume_study(
+            folder, replicates=max(plan.replicates, stored.replicates), progress=progress, **setup
+        )
+    if not dry_run:
+        store.check_vacant(folder, WHAT)
+    study = Study(folder, records := first_records(plan))
+    runs = study.runs
+    with _crew(study, setup) as crew:
+        if dry_run:
+            return {"runs": runs, "estimated_seconds": _estimate(study, crew, runs, None)}
+        store.create(folder, records, WHAT)
+        with store.Store(folder, what=WHAT, write=True) as opened:
+            _finish(opened, study, crew, progress)
+    return study.summary()
+
+
+def study(
+    file: str | Path,
+    out: str | Path,
+    *,
+    progress: Progress = unwatched,
+    dry_run: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Run the study in a TOML file into the folder `out`, or go on with it there.
+
+    `settings` override the file, or are `jobs`, `scheduler` and `wait`. A `dry_run` only checks the
+    study and estimates its time.
+    """
+    setup = {key: settings.pop(key) for key in Setup.model_fields if key in settings}
+    return carry_out(read_plan(Path(file), settings), Path(out), progress, dry_run, setup)

@@ -1,0 +1,179 @@
+"""A study's file: its factors, their levels, and the combinations that it leaves out."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from bitbeast_model.documents import Document, check_version, lower_keys, parse_toml, read_text
+from bitbeast_model.generator import derive_seed
+from bitbeast_tools.errors import InputError, unknown
+
+from ..backends import Setup
+from ..experiment import experiment_keys, relocated
+
+VERSION = 1
+MAX_FACTORS, MAX_LEVELS, MAX_COMBINATIONS, MAX_RUNS = 20, 100, 500_000, 1_000_000
+COLUMNS = (
+    "run",
+    "replicate",
+    "seed",
+    "training",
+    "score",
+    "evaluations",
+    "ticks",
+    "seconds",
+    "luts",
+    "digest",
+    "failure",
+)
+"""Of a table of results, beside the factors."""
+
+Levels = dict[str, dict[str, Any]]
+"""Each level's label, and the keys that it sets."""
+
+
+def label(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else json.dumps(value, default=str)
+
+
+class _File(Document):
+    version: int = VERSION
+    replicates: int = Field(1, ge=1, le=MAX_RUNS)
+    runs: int | None = Field(None, ge=1, le=20_000)
+    interactions: bool = True
+    synthesise: bool = False
+    factors: dict[str, Any] = Field(min_length=1, max_length=MAX_FACTORS)
+    exclude: list[dict[str, Any]] = []
+
+
+class Plan(Document):
+    """`base` has the keys that all runs share. A `margin` makes it a sweep."""
+
+    base: dict[str, Any]
+    factors: dict[str, Levels]
+    exclude: list[dict[str, list[str]]] = []
+    runs: int | None = None
+    interactions: bool = True
+    synthesise: bool = False
+    replicates: int = Field(1, ge=1, le=MAX_RUNS)
+    margin: str | None = None
+
+    @property
+    def sizes(self) -> list[int]:
+        return list(map(len, self.factors.values()))
+
+    def labels(self, cell: Sequence[int]) -> dict[str, str]:
+        return {
+            name: list(self.factors[name])[at] for name, at in zip(self.factors, cell, strict=True)
+        }
+
+    def settings(self, cell: Sequence[int], replicate: int = 0) -> dict[str, Any]:
+        """Every run has a seed of its own, so that runs are independent, as the analysis assumes."""
+        settings, labels = dict(self.base), self.labels(cell)
+        for name, level in labels.items():
+            settings |= self.factors[name][level]
+        return settings | {
+            "seed": derive_seed(self.base.get("seed", 0), sorted(labels.items()), replicate)
+        }
+
+    def combinations(self) -> np.ndarray:
+        """A row of level numbers for each that is not excluded."""
+        if (count := math.prod(self.sizes)) > MAX_COMBINATIONS:
+            raise InputError(
+                f"the factors have {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}"
+            )
+        cells = np.indices(self.sizes, np.int8).reshape(len(self.sizes), -1).T
+        for rule in self.exclude:
+            matches = [
+                np.isin(column, [list(levels).index(each) for each in rule[name]])
+                for column, (name, levels) in zip(cells.T, self.factors.items(), strict=True)
+                if name in rule
+            ]
+            cells = cells[~np.all(matches, axis=0)]
+        for column, (name, levels) in zip(cells.T, self.factors.items(), strict=True):
+            for at in set(range(len(levels))) - set(column.tolist()):
+                raise InputError(f"the exclusions leave no run with {name} = {list(levels)[at]}")
+        return cells
+
+
+def levels_of(name: str, given: Any) -> Levels:
+    """A list of values for the key `name`, or a table of named levels that each set several keys."""
+    if isinstance(given, list):
+        pairs = [(label(value), {name: value}) for value in given]
+    elif isinstance(given, dict) and all(isinstance(keys, dict) for keys in given.values()):
+        pairs = [(label(level), lower_keys(keys)) for level, keys in given.items()]
+    else:
+        raise InputError(f"the factor {name!r} needs a list of levels, or a table of tables")
+    if not 2 <= len({level.lower() for level, _ in pairs}) == len(pairs) <= MAX_LEVELS:
+        raise InputError(f"the factor {name!r} needs 2 to {MAX_LEVELS} levels, all different")
+    return dict(pairs)
+
+
+def _rule(given: Mapping[str, Any], factors: Mapping[str, Levels]) -> dict[str, list[str]]:
+    rule: dict[str, list[str]] = {}
+    for name, values in lower_keys(given).items():
+        if name not in factors:
+            raise InputError(f"an exclusion has an {unknown('factor', name, factors)}")
+        known = {level.lower(): level for level in factors[name]}
+        for value in map(label, values if isinstance(values, list) else [values]):
+            if value.lower() not in known:
+                raise InputError(f"an exclusion has an {unknown(f'level of {name}', value, known)}")
+            rule.setdefault(name, []).append(known[value.lower()])
+    if not rule:
+        raise InputError("an exclusion must name a factor")
+    return rule
+
+
+def check_keys(plan: Plan) -> None:
+    """Each key is one that an experiment has, and only one factor sets it."""
+    owners: dict[str, str] = {}
+    for index, (name, levels) in enumerate(plan.factors.items()):
+        if name in COLUMNS:
+            raise InputError(
+                f"{name!r} cannot be a factor" + "; give replicates" * (name == "seed")
+            )
+        for at, keys in enumerate(levels.values()):
+            cell = [at * (index == each) for each in range(len(plan.factors))]
+            known = experiment_keys(plan.settings(cell))[0].model_fields
+            for key in keys:
+                if key not in known or key in ("seed", "files"):
+                    raise InputError(unknown("factor", key, set(known) - {"seed", "files"}))
+                if owners.setdefault(key, name) != name or key in plan.base:
+                    raise InputError(
+                        f"the key {key!r} is set twice: by the factor {name!r}, and elsewhere"
+                    )
+    for key in plan.base.keys() & Setup.model_fields.keys():
+        raise InputError(f"a study has no {key!r}; its runs are native, and --jobs is an option")
+
+
+def read_plan(path: Path, changes: Mapping[str, Any]) -> Plan:
+    """Keys that are not a study's own are the experiment's. `changes` override the file."""
+    given = parse_toml(read_text(path), path)
+    try:
+        check_version(given, "study", VERSION)
+        base = relocated(
+            {k: v for k, v in given.items() if k not in _File.model_fields}, path.parent
+        )
+        given |= lower_keys(changes)
+        file = _File.parse({key: given[key] for key in _File.model_fields if key in given})
+        base |= {key: given[key] for key in lower_keys(changes) if key not in _File.model_fields}
+        factors = {
+            name: {
+                level: relocated(keys, path.parent, base.get("task"))
+                for level, keys in levels_of(name, levels).items()
+            }
+            for name, levels in lower_keys(file.factors).items()
+        }
+        own = file.model_dump(exclude={"version", "factors", "exclude"})
+        plan = Plan(
+            base=base, factors=factors, exclude=[_rule(r, factors) for r in file.exclude], **own
+        )
+        check_keys(plan)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return plan
