@@ -4,6 +4,8 @@ import sys
 import time
 from pathlib import Path
 
+import bitbeast
+
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "bitbeast"]
 SMALL = {
@@ -14,6 +16,22 @@ SMALL = {
     "validation_episodes": 2,
     "test_episodes": 3,
 }
+STUDY = """
+task = "pole"
+engine = "analytic"
+generations = 3
+population = 20
+test_episodes = 20
+replicates = 2
+
+[factors]
+bits = [2, 4, "float"]
+size = { small = { neurons = 1 }, "=big" = { neurons = 3 } }
+
+[[exclude]]
+bits = 2
+size = "small"
+"""
 
 
 def flags(settings):
@@ -37,3 +55,9 @@ def wait_for(condition, seconds=300):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def finished(study):
+    return (
+        bitbeast.Study.open(study).summary()["finished"] if (study / "study.sqlite").exists() else 0
+    )

@@ -43,7 +43,7 @@ class Specimen(NamedTuple):
         """A run's champion, the best of `generation` or the one in `cell`; or a champion's file."""
         if not Path(source).exists():
             raise InputError(f"there is no run or champion's file at {source}")
-        if _is_run(Path(source)) or generation is not None or cell is not None:
+        if is_run(Path(source)) or generation is not None or cell is not None:
             run = Run.open(source)
             champion = generation is None and cell is None
             return cls(run.task, run.genome(generation, cell), run if champion else None)
@@ -56,7 +56,7 @@ class Specimen(NamedTuple):
     @staticmethod
     def is_in(source: "str | Path | Specimen") -> bool:
         """Whether `source` is a champion of any kind, rather than a controller's file."""
-        if isinstance(source, Specimen) or _is_run(Path(source)):
+        if isinstance(source, Specimen) or is_run(Path(source)):
             return True
         return read_json(Path(source), lambda d: isinstance(d, dict) and "genome" in lower_keys(d))
 
@@ -156,7 +156,7 @@ def replay_seed(seed: int) -> int:
     return derive_seed("replay", seed)
 
 
-def _is_run(path: Path) -> bool:
+def is_run(path: Path) -> bool:
     return path.is_dir() or path.name == FILE
 
 

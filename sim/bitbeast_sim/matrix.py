@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from amaranth.lib import wiring
 from cocotb_tools.check_results import get_results
@@ -21,10 +22,15 @@ from bitbeast_model.definition import NeuronModel
 from bitbeast_tools import icarus, plugins
 from bitbeast_tools.cache import packaged
 
+from .peripherals import Peripherals
+
 
 @dataclass(frozen=True)
 class Cell:
-    """One bench on one core. `array` fills a small core; `uart` and `mcu` a board's."""
+    """One bench on one core. `array` fills a small core; `uart` and `mcu` a board's.
+
+    `peripherals` has no core.
+    """
 
     bench: str
     model: NeuronModel
@@ -33,7 +39,7 @@ class Cell:
 
     @property
     def name(self) -> str:
-        return f"{self.bench}-{self.model.label}"
+        return self.bench if self.bench == "peripherals" else f"{self.bench}-{self.model.label}"
 
 
 @dataclass(frozen=True)
@@ -56,27 +62,23 @@ def _design(cell: Cell) -> tuple[Core, wiring.Component]:
     return core, board.design(core, MIN_DIVISOR)
 
 
-def run_cell(cell: Cell, root: Path, waves: bool = False) -> Outcome:
+def simulate(
+    design: wiring.Component,
+    module: str,
+    folder: Path,
+    described: dict[str, Any],
+    waves: bool = False,
+) -> tuple[int, list[str]]:
+    """Run a module of cocotb tests, which find `described` in BITBEAST_CELL. Returns their number and failures."""
     icarus.require()
-    folder = root.absolute() / cell.name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    core, design = _design(cell)
-    sources = {"top.v": to_verilog(design), **getattr(design, "verilog", {})} | packaged(
-        __package__, "spram.v"
-    )
+    sources = {"top.v": to_verilog(design), **getattr(design, "verilog", {})}
+    sources |= packaged(__package__, "spram.v")
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
     mismatches, results = folder / "mismatches.txt", folder / "results.xml"
     mismatches.touch()
-    described = {
-        "model": cell.model.settings(),
-        "capacity": asdict(core.capacity),
-        "plugins": list(map(str, plugins.loaded())),
-        "soft": core.soft,
-        "seed": cell.seed,
-        "mismatches": str(mismatches),
-    }
 
     runner = get_runner("icarus")
     runner.build(
@@ -90,9 +92,9 @@ def run_cell(cell: Cell, root: Path, waves: bool = False) -> Outcome:
     )
     with suppress(SystemExit):  # how the runner reports a failure under pytest
         runner.test(
-            test_module=f"{__package__}.benches.{'array' if cell.bench == 'array' else 'uart'}",
+            test_module=module,
             hdl_toplevel="top",
-            extra_env={"BITBEAST_CELL": json.dumps(described)},
+            extra_env={"BITBEAST_CELL": json.dumps(described | {"mismatches": str(mismatches)})},
             results_xml=str(results),
             waves=waves,
             log_file=folder / "test.log",
@@ -101,7 +103,24 @@ def run_cell(cell: Cell, root: Path, waves: bool = False) -> Outcome:
     failures = mismatches.read_text(encoding="utf-8").splitlines()
     if failed > len(failures) or not tests:
         failures.append(f"{failed} of {tests} tests failed; see {folder / 'test.log'}")
-    return Outcome(cell, tests, failures, folder)
+    return tests, failures
+
+
+def run_cell(cell: Cell, root: Path, waves: bool = False) -> Outcome:
+    folder, described = root.absolute() / cell.name, {}
+    if cell.bench == "peripherals":
+        design: wiring.Component = Peripherals()
+    else:
+        core, design = _design(cell)
+        described = {
+            "model": cell.model.settings(),
+            "capacity": asdict(core.capacity),
+            "plugins": list(map(str, plugins.loaded())),
+            "soft": core.soft,
+            "seed": cell.seed,
+        }
+    module = f"{__package__}.benches.{'uart' if cell.bench == 'mcu' else cell.bench}"
+    return Outcome(cell, *simulate(design, module, folder, described, waves), folder)
 
 
 def run_cells(cells: Iterable[Cell], root: Path, waves: bool = False) -> Iterator[Outcome]:

@@ -53,14 +53,15 @@ def test_parents_are_as_good_as_the_selection_implies(name, mean):
     assert np.mean(searching.encoding.parents) == pytest.approx(mean, abs=0.015)
 
 
-@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("name", [*SEARCHES, "random", "saga", "cma-es"])
 def test_a_search_resumes_exactly(tmp_path, name):
     settings = SMALL | {
         "engine": "analytic",
         "search": name,
-        "topology": "random",
+        "gains": True,
         "population": 25,
     }
+    settings |= {"saga": {}, "cma-es": {"patience": 1}}.get(name, {"topology": "random"})
     bitbeast.evolve("pole", tmp_path / "a", **settings)
     whole = bitbeast.evolve("pole", tmp_path / "b", **settings | {"generations": 4})
     assert bitbeast.resume(tmp_path / "a", generations=4)["digest"] == whole["digest"]
@@ -80,3 +81,28 @@ def test_a_candidate_that_always_blows_up_loses_to_a_sound_one_below_zero():
     played = [[Result(0, 1, fault="blow-up")] * 3, [Result(-3, 1)] * 3]
     evaluator = SimpleNamespace(run=lambda jobs: played)
     assert pick(make_task(resolve({"task": "pole"})), evaluator, ["wild", "tame"]) == 1
+
+
+def test_cma_es_restarts_when_it_stalls_and_remembers_its_best_start():
+    task = make_task(experiment := resolve({"task": "pole", "search": "cma-es", "patience": 3}))
+    searching, rng, history = (
+        make_search(experiment, task.encoding, {}),
+        np.random.default_rng(0),
+        [],
+    )
+    for generation in range(20):
+        history.append([min(generation, 4) if generation < 10 else 0] * 10)
+        searching.tell([Evaluated(each, history[-1][0]) for each in searching.ask(rng, 10)])
+    assert searching.state()["starts"] == 3
+    assert all(5 <= number <= 10 for number in list(searching.promising(history))[:4])
+
+
+def test_a_charge_for_links_prunes_a_fixed_topology(tmp_path):
+    def links(cost):
+        bitbeast.evolve(
+            "pole", tmp_path / str(cost), engine="analytic", link_cost=cost, generations=25
+        )
+        wiring = bitbeast.Run.open(tmp_path / str(cost)).controller().network.wiring
+        return wiring.fan_in[wiring.live].sum()
+
+    assert links(0.0) == 32 and links(0.2) <= 5

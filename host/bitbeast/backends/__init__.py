@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.documents import Caseless, Document, Listed

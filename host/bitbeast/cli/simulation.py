@@ -51,7 +51,7 @@ def sim(
     benches = ("mcu",) if soft else ("array", "uart")
     cells = [Cell(bench, each, seed, lanes) for each in models for bench in benches]
     if not (backend or model or bits):  # the processor is the same for every model, and slow
-        cells.insert(0, Cell("mcu", bitbeast.neuron_model("tanh"), seed))
+        cells[:0] = [Cell(b, bitbeast.neuron_model("tanh"), seed) for b in ("mcu", "peripherals")]
     failures = {}
     for done, outcome in enumerate(run_cells(cells, out, waves), 1):
         verdict = "FAILED" if outcome.failures else f"{outcome.tests} tests passed"

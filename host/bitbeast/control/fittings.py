@@ -10,7 +10,7 @@ from ..genomes.genes import Run
 
 TOP = 64
 """The genes have this many steps whatever the neurons' width, and so a code for their middle."""
-GENE = Run(Field(Count(0, TOP), None), 1, daring=float(__import__("os").environ.get("DARE",.3)))
+GENE = Run(Field(Count(0, TOP), None), 1, daring=0.3)
 PLAIN_GAIN, PLAIN_TRIM = [TOP // 2, TOP // 2], [TOP // 2, TOP]
 """The codes that change nothing."""
 

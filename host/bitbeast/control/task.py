@@ -46,11 +46,11 @@ class ControlSettings(BodySettings):
 
     gains: bool = True
     topology: Caseless[str] = "layered"
-    neurons: int = Field(6, ge=1, le=MAX_SIGNALS)
+    neurons: int = Field(10, ge=1, le=MAX_SIGNALS)
     start: Caseless[Literal["random", "rest"]] = "rest"
     search: Caseless[str] = "cma-es"
-    population: int = Field(24, ge=2, le=MAX_POPULATION)
-    generations: int = Field(200, ge=1, le=MAX_GENERATIONS)
+    population: int = Field(16, ge=2, le=MAX_POPULATION)
+    generations: int = Field(375, ge=1, le=MAX_GENERATIONS)
     engine: Caseless[str] = "analytic"
     episodes: int = Field(4, ge=1, le=MAX_EPISODES)
     candidates: int = Field(16, ge=1, le=1000)

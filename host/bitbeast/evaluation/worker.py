@@ -32,7 +32,7 @@ def _start(recipe: Recipe) -> Any:
         if not (file.is_file() and file.read_bytes() == text):
             folder = cached(
                 "plugin", {}, lambda f: (f / file.name).write_bytes(text), recipe=(file.name, text)
-            )  # noqa: B023
+            )
             file = folder / file.name
         load_plugin(file)
     return recipe.make(*recipe.arguments)

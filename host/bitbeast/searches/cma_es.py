@@ -69,7 +69,13 @@ class CmaEs(Search):
             if self.ancestors:
                 mean = self._cube.point(self.encoding.to_row(self.ancestors[0]))
         seed = int(rng.integers(1 << 32))
-        self._optimiser = CMA(mean, self.experiment.sigma, seed=seed, population_size=most, cov=np.diag(self._cube.daring**2))
+        self._optimiser = CMA(
+            mean,
+            self.experiment.sigma,
+            seed=seed,
+            population_size=most,
+            cov=np.diag(self._cube.daring**2),
+        )
         for name, value in self._learnt.items():
             setattr(self._optimiser, name, np.array(value, order="C")[()])
         self._points = [self._optimiser.ask() for _ in range(most)]

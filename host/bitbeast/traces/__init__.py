@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from bitbeast_model.controller import Controller
-from bitbeast_model.generator import derive_seed
 from bitbeast_model.levels import to_levels
 from bitbeast_tools.errors import InputError
 

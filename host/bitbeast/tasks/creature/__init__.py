@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
 from bitbeast_firmware.native import Slot, kernel
@@ -15,7 +14,7 @@ from bitbeast_model.network import MAX_SIGNALS
 
 from ...experiment import MAX_EPISODES, MAX_SUBSTEPS, Experiment
 from ...task import Episode, Job, Result, Task, Trial, slot_seed
-from .body import MAX_PARTS, MIN_PARTS, RADIUS, start
+from .body import MAX_PARTS, MIN_PARTS, start
 from .encoding import CreatureEncoding
 from .fitness import DESCRIPTORS, describe, find_fitness, speed
 from .genome import CreatureGenome

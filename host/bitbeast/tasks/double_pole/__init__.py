@@ -14,7 +14,7 @@ from bitbeast_model.documents import Bits
 
 from ...control.compiled import CompiledTask
 from ...control.task import ControlSettings
-from ...experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_POPULATION, MAX_SUBSTEPS
+from ...experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_SUBSTEPS
 from ...genomes.encoding import Genome
 from ...scene import COLOURS, STRAIGHT, Camera, Hinge, Scenery, Shape, box, capsule, turned
 from ...task import Physics
@@ -47,7 +47,6 @@ class Settings(ControlSettings):
     bits: Bits = 8
     bias: bool = False
     substeps: int = Field(2, ge=1, le=MAX_SUBSTEPS)
-    population: int = Field(16, ge=2, le=MAX_POPULATION)
     generations: int = Field(2000, ge=1, le=MAX_GENERATIONS)
     episodes: int = Field(1, ge=1, le=MAX_EPISODES)
     candidates: int = Field(2, ge=1, le=1000)

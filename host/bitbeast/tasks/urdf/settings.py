@@ -22,7 +22,7 @@ class Settings(ControlSettings):
 
     engine: Caseless[str] = "pybullet"
     substeps: int = Field(4, ge=1, le=MAX_SUBSTEPS)
-    generations: int = Field(50, ge=1, le=MAX_GENERATIONS)
+    generations: int = Field(80, ge=1, le=MAX_GENERATIONS)
     episodes: int = Field(1, ge=1, le=MAX_EPISODES)
     candidates: int = Field(6, ge=1, le=1000)
     validation_episodes: int = Field(4, ge=1, le=MAX_EPISODES)

@@ -1,0 +1,22 @@
+"""Remembers what synthesis has measured of each controller on this machine, for its report."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from bitbeast_model.controller import Controller
+from bitbeast_tools.cache import cache_root
+
+
+def _note(controller: Controller) -> Path:
+    digest = hashlib.sha256(controller.to_text().encode()).hexdigest()
+    return cache_root() / f"cost-{digest[:20]}.json"
+
+
+def remember_cost(controller: Controller, cost: dict[str, Any]) -> None:
+    _note(controller).write_text(json.dumps(cost), encoding="utf-8")
+
+
+def known_cost(controller: Controller) -> dict[str, Any] | None:
+    return json.loads(note.read_bytes()) if (note := _note(controller)).exists() else None

@@ -1,0 +1,56 @@
+"""What the page of a study or a sweep shows."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from bitbeast_tools.errors import InputError, unknown
+from bitbeast_tools.extras import need
+
+from ..pictures import picture
+from ..studies import plots
+from ..studies.analysis import MEASURES, anova
+from ..studies.study import Study
+from ..studies.sweeps import conclude
+
+_MOST_ROWS = 2000
+
+
+def _embedded(figure: Any) -> str | None:
+    return figure and f"data:image/png;base64,{base64.b64encode(picture(figure)).decode()}"
+
+
+def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
+    study = Study.open(folder)
+    if measure.lower() not in MEASURES:
+        raise InputError(unknown("measure", measure, MEASURES))
+    table, plan = study.table(), study.plan
+    sweep, analysis, obstacle, pictures = None, None, None, {}
+    if plan.margin:
+        sweep = conclude(study)
+        pictures = {"Score against bits and LUTs": plots.widths(sweep)}
+    else:
+        need("statsmodels", "study")
+        try:
+            analysis = anova(table, measure, log=log, interactions=plan.interactions)
+            pictures = {
+                "Means, with least-significant-difference bars": plots.least_significant_differences(
+                    analysis
+                ),
+                "The strongest interactions": plots.interactions(analysis),
+                "Residuals": plots.residuals(analysis),
+            }
+        except InputError as error:  # it may still be going
+            obstacle = str(error)
+    columns = ["run", *plan.factors, "training", "score", *["luts"] * plan.synthesise]
+    return {
+        "name": folder.resolve().name,
+        "summary": study.summary(),
+        "plan": plan,
+        "sweep": sweep,
+        "analysis": analysis,
+        "obstacle": obstacle,
+        "pictures": {title: _embedded(figure) for title, figure in pictures.items() if figure},
+        "columns": columns,
+        "rows": [[row[key] for key in columns] for row in table.rows[:_MOST_ROWS]],
+    }

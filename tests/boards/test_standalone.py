@@ -1,0 +1,150 @@
+import json
+import os
+import threading
+import time
+
+import pytest
+
+import bitbeast
+from bitbeast.exports import Order
+from bitbeast_boards import find_board
+from bitbeast_boards.pins import read_pins
+from bitbeast_hdl.standalone import Standalone
+from bitbeast_sim.matrix import Cell, run_cell, simulate
+from helpers import ROOT, cli, cli_json
+
+CRAWLER, CRAWLER_PINS = (
+    ROOT / "examples/champions/crawler.json",
+    ROOT / "examples/robots/crawler-pins.toml",
+)
+CONTROLLER = {
+    "format": "bitbeast-controller",
+    "version": 1,
+    "model": "sigmoid",
+    "bits": 4,
+    "inputs": ["bump", "angle", "speed", "light"],
+    "neurons": {"unused": {}, "go": {}},
+    "links": [{"from": "bump", "to": "go", "weight": 15}],
+    "outputs": {"wheel": "go"},
+    "sensors": {"angle": {"low": -6, "high": 9}, "speed": {"low": -60, "high": 90}},
+    "motors": {"wheel": {"low": -1, "high": 1}},
+}
+PINS = """
+[mcp3008]
+cs = "pmod1b.1"
+clk = "pmod1b.2"
+din = "pmod1b.3"
+dout = "pmod1b.4"
+
+[sensors]
+bump = { kind = "switch", pin = "pmod1a.1" }
+angle = { kind = "encoder", pins = ["pmod1a.2", "pmod1a.3"], per_count = 0.01 }
+speed = { kind = "encoder-speed", pins = ["pmod1a.2", "pmod1a.3"], per_count = 0.01 }
+light = { kind = "analog", channel = 2, counts = [1000, 0] }
+
+[motors]
+wheel = { kind = "bridge", pins = ["pmod2.1", "pmod2.2"], full = 2 }
+"""
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "c.json").write_text(json.dumps(CONTROLLER))
+    (tmp_path / "p.toml").write_text(PINS)
+    return tmp_path / "c.json", tmp_path / "p.toml"
+
+
+def bench(test, source, pins, clock_hz, folder):
+    unrolled = Order(source).unrolled(tabulate=True)
+    hookup = read_pins(pins, unrolled.controller, find_board("icebreaker"))
+    described = {
+        "test": test,
+        "clock_hz": clock_hz,
+        "champion": str(source),
+        "out": str(folder / "out"),
+    }
+    design = Standalone(unrolled, hookup, clock_hz, divisor=4)
+    assert simulate(design, "standalone_bench", folder / "bench", described) == (1, [])
+    return (folder / "out").read_bytes()
+
+
+def test_each_peripheral_keeps_to_its_specification(tmp_path):
+    outcome = run_cell(Cell("peripherals", bitbeast.neuron_model("tanh")), tmp_path)
+    assert (outcome.tests, outcome.failures) == (5, [])
+
+
+def test_the_crawler_goes_as_far_through_its_pins(tmp_path):
+    travel = json.loads(bench("crawl", CRAWLER, CRAWLER_PINS, 200_000, tmp_path))
+    champion = bitbeast.evaluate(CRAWLER, episodes=3, jobs=1)["descriptors"]["travel"]
+    print(f"{travel:.3f} m through the pins, and {champion:.3f} m for the champion")
+    assert champion > 0.24 and travel == pytest.approx(champion, rel=0.2)
+
+
+def listen(controller, stream, ticks):
+    master, slave = os.openpty()
+    threading.Timer(1, os.write, [master, stream]).start()
+    try:
+        return bitbeast.trace(controller, listen=ticks, port=os.ttyname(slave))
+    finally:
+        time.sleep(0.01)
+        os.close(master), os.close(slave)
+
+
+def test_sensors_reach_the_controller_and_trace_hears_them(files, tmp_path):
+    stream = bench("sense", *files, 1_000_000, tmp_path)
+    traced = listen(files[0], stream, 11)
+    columns = {".".join(path): column.tolist() for path, column in traced.columns().items()}
+    first, last = ({name: column[at] for name, column in columns.items()} for at in (1, -1))
+    assert traced.ticks == list(range(11)) and "neuron.unused.output" not in columns
+    assert first == first | {"board.armed": 0, "input.bump": 0, "input.light": 13, "motor.wheel": 8}
+    assert last == last | {"board.armed": 1, "input.bump": 15, "input.light": 3, "motor.wheel": 15}
+    # At tick 10 it has turned at -40 rad/s for 97 ms, from where it was armed.
+    assert (last["input.speed"], last["input.angle"]) == (2, 2)
+    with pytest.raises(bitbeast.InputError, match="another controller"):
+        listen(CRAWLER, stream, 3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        (
+            '"pmod2.2"',
+            '"PMOD1A.1"',
+            "pmod1a.1 is used twice: for the sensor 'bump', and for the motor",
+        ),
+        ('"pmod2.2"', '"pmod1a.5"', "the icebreaker has no pin 'pmod1a.5'"),
+        ("wheel =", "# ", "the motor 'wheel' is not mapped"),
+        ("wheel =", "whele =", "did you mean 'wheel'"),
+        ("bump =", "# ", "the sensor 'bump' is not mapped"),
+        (
+            '"bridge", pins = ["pmod2.1", "pmod2.2"], full = 2',
+            '"servo", pin = "pmod2.1", microseconds = [1000, 2000], values = [0, 0.5]',
+            "servos take 500 to 2,500",
+        ),
+        ("[1000, 0]", "[5, 5]", "must differ"),
+        ("[mcp3008]", "version = 2\n[mcp3008]", "version 1, not 2"),
+    ],
+)
+def test_a_faulty_pin_file_is_refused_by_name(files, old, new, named):
+    files[1].write_text(PINS.replace(old, new))
+    with pytest.raises(bitbeast.InputError, match=named):
+        bitbeast.build(controller=files[0], pins=files[1])
+
+
+def test_a_pin_file_means_the_same_however_it_was_saved(files):
+    controller, board = bitbeast.Controller.read(files[0]), find_board("icebreaker")
+    clean = read_pins(files[1], controller, board)
+    files[1].write_bytes(("\ufeff" + PINS.upper().replace("\n", "\r\n\r\n")).encode())
+    assert read_pins(files[1], controller, board) == clean
+
+
+def test_a_controller_needs_its_pins():
+    done = cli("build", "--controller", CRAWLER)
+    assert done.returncode == 2 and "--pins" in done.stderr
+
+
+@pytest.mark.accept
+def test_the_bitstreams_meet_timing(files, tmp_path):
+    for controller, pins in ((CRAWLER, CRAWLER_PINS), files):
+        built = cli_json("build", "--controller", controller, "--pins", pins, "--out", tmp_path)
+        assert built["fmax_mhz"] >= built["clock_mhz"] == 24

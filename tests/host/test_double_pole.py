@@ -1,0 +1,47 @@
+import math
+from ctypes import byref, c_double
+
+import pytest
+
+import bitbeast
+from bitbeast.experiment import resolve
+from bitbeast.task import Job, make_task
+
+
+def energy(state):
+    _, speed, *poles = state
+    total = speed**2 / 2
+    for mass, half, angle, spin in ((0.1, 0.5, *poles[:2]), (0.01, 0.05, *poles[2:])):
+        kinetic = speed**2 / 2 + speed * half * spin * math.cos(angle) + 2 / 3 * (half * spin) ** 2
+        total += mass * (kinetic + 9.8 * half * math.cos(angle))
+    return total
+
+
+@pytest.mark.parametrize(("friction", "force"), [(0, 0), (0, 0.7), (1, 0)])
+def test_energy_changes_only_by_work_and_friction(friction, force):
+    task = make_task(resolve({"task": "double-pole"}))
+    plant = task.plant("none", task.physics(substeps=16))
+    plant.friction, plant.state[:] = friction, (0, 0.3, 0.5, 0, -1, 2)
+    before = energy(plant.state)
+    task.c.plant_act(byref(plant), (c_double * 1)(force))
+    for _ in range(250):
+        task.c.plant_advance(byref(plant))
+    lost = before + force * plant.state[0] - energy(plant.state)
+    assert 1e-4 < lost < 1e-2 if friction else abs(lost) < 1e-6
+
+
+def test_left_alone_it_falls_within_a_second():
+    task = make_task(resolve({"task": "double-pole"}))
+    assert 20 < task.play_natively(Job("none", [1], task.training))[0].score < 50
+
+
+def test_it_is_solved_and_then_stops(tmp_path):
+    result = bitbeast.evolve("double-pole", tmp_path)
+    assert result["score"] == 100_000 and result["evaluations"] < 5000
+    assert bitbeast.resume(tmp_path)["digest"] == result["digest"]
+
+
+@pytest.mark.accept
+def test_it_takes_1500_evaluations_on_average(tmp_path):
+    runs = [bitbeast.evolve("double-pole", tmp_path / str(n), seed=n) for n in range(50)]
+    assert sum(r["evaluations"] for r in runs) / sum(r["score"] == 100_000 for r in runs) <= 1500

@@ -1,0 +1,53 @@
+"""What evolution sees, in C, is what the controller's own integer functions give."""
+
+from ctypes import byref
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bitbeast import Motor, Sensor, neuron_model
+from bitbeast.control import fittings
+from bitbeast.control.harness import Harness, library
+
+MOTORS = [
+    Motor("a", -0.3, 1.1),
+    Motor("b", -2, 2, kind="difference"),
+    Motor("c", 3, 4, kind="choice"),
+    Motor("d", -1, 2, kind="choice"),
+]
+GENES = st.lists(st.integers(0, fittings.TOP), min_size=2, max_size=2)
+BITS = st.sampled_from([2, 4, 8])
+
+
+@given(BITS, GENES, st.floats(-5, 9), st.integers(8, 15))
+def test_a_sensor_gives_the_level_of_its_reading(bits, genes, value, reading_bits):
+    model = neuron_model("tanh", bits)
+    top, plain = model.signal.top, Sensor("x", -3, 7)
+    sensors = [plain, fittings.amplified(plain, genes, reading_bits, top)]
+    harness = Harness(model, sensors, MOTORS, [0, 0], 1, True)
+    harness.values[0] = value
+    library(model).harness_sense(byref(harness))
+    assert harness.signals[:2] == [
+        each.level(each.reading(value, top), top) / top for each in sensors
+    ]
+    real = fittings.amplified(plain, genes, reading_bits, None)
+    ideal = min(max(real.gain * min(max((value + 3) / 10, 0), 1) + real.offset, 0), 1)
+    assert harness.signals[1] == pytest.approx(ideal, abs=0.55 / top + 4 / 2**reading_bits)
+
+
+@given(BITS, st.data())
+def test_a_motor_gets_the_command_of_its_levels(bits, data):
+    model = neuron_model("tanh", bits)
+    top, harness = model.signal.top, Harness(model, [], MOTORS, [], 0, True)
+    levels = data.draw(st.lists(st.integers(0, top), min_size=8, max_size=8))
+    harness.signals[:] = [level / top for level in levels]
+    library(model).harness_act(byref(harness))
+    for motor, value in zip(MOTORS, harness.commands, strict=True):
+        own, levels = levels[: len(motor.outputs)], levels[len(motor.outputs) :]
+        assert abs(motor.command(motor.step(own, top), top) - value / 10**motor.exponent) < 0.57
+
+
+def test_a_wheel_has_five_even_speeds():
+    steps = [MOTORS[1].step([max(gap, 0), max(-gap, 0)], 15) for gap in range(-15, 16)]
+    assert steps == [0] * 6 + [1] * 6 + [2] * 7 + [3] * 6 + [4] * 6
