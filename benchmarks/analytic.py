@@ -4,26 +4,25 @@ import ctypes
 import tempfile
 import time
 
-import numpy as np
-
 import bitbeast
 from bitbeast.tasks.pole import Pole
-from bitbeast.tasks.pole.plant import Vector, library
 from bitbeast_firmware.native import Slot
 
 EPISODES = 20_000
 
 
 def bare_loop(run: bitbeast.Run) -> float:
-    """Ticks a second of the champion in one call into C."""
+    """Ticks a second of the champion with one call into C for each episode."""
     task = run.task
     assert isinstance(task, Pole)
-    slot, plant = Slot(run.controller().network), task.plant(task.training)
-    seeds = np.random.default_rng(0).integers(1, 1 << 32, (EPISODES, 2), np.uint32).tobytes()
-    ticks = (ctypes.c_int32 * EPISODES)()
+    slot, plant = Slot(run.controller().network), task.plant(run.genome(), task.training)
+    harness, ticks = task.harness(run.genome(), powered=True), 0
+    pointers, play = tuple(map(ctypes.byref, (plant, harness, slot))), task.c.plant_play
     started = time.perf_counter()
-    library(task.model).pole_play(plant, slot, Vector(), 0, seeds, EPISODES, ticks)
-    return sum(ticks) / (time.perf_counter() - started)
+    for seed in range(1, EPISODES):
+        play(*pointers, 0, seed * 100_003, seed)
+        ticks += plant.ticks
+    return ticks / (time.perf_counter() - started)
 
 
 with tempfile.TemporaryDirectory(dir=".") as folder:

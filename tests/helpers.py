@@ -1,8 +1,12 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 import bitbeast
 
@@ -61,3 +65,10 @@ def finished(study):
     return (
         bitbeast.Study.open(study).summary()["finished"] if (study / "study.sqlite").exists() else 0
     )
+
+
+def needs(*programs):
+    """CI installs every one, so there a test is never skipped."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("BITBEAST_CI") else pytest.skip)(f"it needs {program}")

@@ -1,36 +1,137 @@
+"""The manual is complete, and what it tells a user to type works."""
+
 import re
+import shlex
+import subprocess
+import sys
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
+import bitbeast
 from bitbeast import discovery
-from bitbeast.experiment import resolve
+from bitbeast.cli import app
+from bitbeast.experiment import experiment_keys
 from bitbeast_model import built_in_models
-from helpers import ROOT
+from helpers import ROOT, SMALL, cli, flags
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+COMMANDS = typer.main.get_command(app)
+EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+ONLY_PARSED = re.compile(
+    r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/|thesis-|/creatures\.toml"
+    r"|--backend fpga(?!.* --port virtual)"
+)
+"""These need a board, a window or a cluster, or take minutes. Other tests cover them."""
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def blocks(page):
+    return re.findall(
+        r"^ *```(sh|python)\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.S | re.M
+    )
+
+
+def leaves(command, path=()):
+    for name, child in getattr(command, "commands", {}).items():
+        yield from leaves(child, (*path, name))
+    if path:
+        yield path, command
+
+
+def parse(words):
+    command = COMMANDS
+    while hasattr(command, "commands"):
+        command, words = command.commands[words[0]], words[1:]
+    plugins = {at + 1 for at, word in enumerate(words) if word == "--plugin"}
+    assert all((ROOT / words[at]).exists() for at in plugins)
+    command.make_context(
+        "bitbeast", [w for at, w in enumerate(words) if not {at, at + 1} & plugins]
+    )
+
+
+def shrunk(words):
+    """The same command, with far less work."""
+    seconds = ["--set", "seconds=1"] * (
+        not re.search("gym:|thermostat|double|hopper", " ".join(words))
+    )
+    brief = [*flags(SMALL), *seconds, "--jobs", "1"]
+    extra = {
+        "evolve": [*brief, "--population", "6", "--generations", "2"],
+        "sweep": [*brief, "--widths", "2", "--seeds", "2", "--no-luts"],
+        "evaluate": ["--episodes", "2", "--jobs", "1"],
+        "resume": ["--generations", "3"],
+        "render": ["--seconds", "0.2", "--width", "64"],
+    }
+    return words + (
+        ["--set", "generations=2"] if words[:2] == ["study", "run"] else extra.get(words[0], [])
+    )
+
+
+def type_in(line):
+    program, *words = shlex.split(line, comments=True) or [""]
+    if program == "make":
+        subprocess.run(["make", "-n", *words], cwd=ROOT, check=True, capture_output=True)
+    elif program in ("cc", "iverilog"):
+        subprocess.run(line, shell=True, check=True)
+    elif program == "bitbeast" and ONLY_PARSED.search(" ".join(words) + " "):
+        parse(words)
+    elif program == "bitbeast":
+        if "--cell" in words:  # a short run fills other cells
+            run = next(word for word in words if word.startswith("runs/"))
+            words[words.index("--cell") + 1] = ",".join(
+                map(str, bitbeast.Run.open(run).archive()[0]["cell"])
+            )
+        if "--plugin" in words:  # which would stay loaded in this process
+            done = cli(*shrunk(words))
+            assert done.returncode == 0, done.stderr
+        else:
+            assert CliRunner().invoke(app, shrunk(words), catch_exceptions=False).exit_code == 0, (
+                line
+            )
+    else:
+        assert program in ("", "source", "pip", "sudo", "dask", "python"), line
+
+
+@EVERY_PAGE
+def test_a_pages_commands_and_code_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for language, text in blocks(page):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+        else:
+            for line in text.replace("\\\n", " ").splitlines():
+                type_in(line)
+
+
+@EVERY_PAGE
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        file = page.parent / (target or page.name)
+        assert file.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_every_key_and_model_is_documented():
-    names = set(built_in_models())
+def test_every_key_model_command_and_call_is_documented():
+    names = {
+        *built_in_models(),
+        *bitbeast.__all__,
+        *(" ".join(path) for path, _ in leaves(COMMANDS)),
+    }
     for task in discovery.names("bitbeast.tasks"):
         for search in discovery.names("bitbeast.searches"):
-            names |= {task, search, *resolve({"task": task, "search": search}).model_dump()}
-    assert [name for name in names if f"`{name}`" not in TEXT] == []
+            given = {"task": task + ":X" * (task in ("gym", "urdf")), "search": search}
+            names |= {task, search, *experiment_keys(given)[0].model_fields}
+    assert [name for name in names if not re.search(f"`{name}[`( :]", TEXT)] == []
 
 
-def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    for code in re.findall(r"```python\n(.*?)```", TEXT, re.S):
-        exec(code, {})
-    assert (tmp_path / "link.c").exists()
-    assert "bitbeast-controller" in capsys.readouterr().out
+def test_every_commands_help_has_an_example_that_parses():
+    for path, command in leaves(COMMANDS):
+        example = shlex.split(command.help.partition("Example: bitbeast ")[2])
+        assert tuple(example[: len(path)]) == path
+        parse(example)

@@ -1,4 +1,4 @@
-"""Pin files: which wire each sensor and motor is on, and its calibration. See docs/standalone.md."""
+"""Pin files: which wire each sensor and motor is on, and its calibration."""
 
 import re
 from pathlib import Path

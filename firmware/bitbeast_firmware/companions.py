@@ -13,7 +13,7 @@ from .unrolled import FLASH, constants
 def test(unrolled: Unrolled, name: str, vectors: Sequence[Vector]) -> str:
     upper, numbers = name.upper(), [n for each in vectors for n in each.readings + each.commands]
     rows = "\n".join(table("static const int16_t vectors[] IN_FLASH", numbers))
-    return f"""/* Test vectors from bitbeast's golden model: for each tick, its readings and then its commands.
+    return f"""/* From bitbeast's golden model: for each tick, its readings and then its commands.
  *     cc -std=c99 {name}.c {name}_test.c -o test && ./test
  * On a microcontroller, define {upper}_NO_MAIN and call {name}_test(). */
 #include "{name}.h"
@@ -29,7 +29,8 @@ uint32_t {name}_test(void) {{
     for (uint32_t tick = 1; tick <= {len(vectors)}UL; tick++) {{
         uint16_t readings[{upper}_SENSORS + 1] = {{0}};
         int16_t commands[{upper}_MOTORS];
-        for (int i = 0; i < {upper}_SENSORS; i++, next++) readings[i] = (uint16_t)READ_int16_t(*next);
+        for (int i = 0; i < {upper}_SENSORS; i++, next++)
+            readings[i] = (uint16_t)READ_int16_t(*next);
         {name}_step(&state, readings, commands);
         for (int i = 0; i < {upper}_MOTORS; i++, next++)
             if (commands[i] != READ_int16_t(*next)) return tick;
@@ -67,8 +68,9 @@ def sketch(unrolled: Unrolled, name: str) -> str:
         f"    Serial.print(commands[{word}]);\n    Serial.print(' ');\n"
         for word, motor in zip(motors, controller.motors, strict=True)
     )
-    return f"""/* Runs the controller at its own tick. It reads analog pins and only prints its commands, so that
- * nothing moves until you have put your robot into readSensors and driveMotors. */
+    return f"""/* Runs the controller at its own tick. It reads analog pins and only prints its
+ * commands, so that nothing moves until you have put your robot into
+ * readSensors and driveMotors. */
 #include "{name}.h"
 
 static {name}_state state;

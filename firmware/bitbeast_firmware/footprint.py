@@ -54,7 +54,8 @@ def on_avr(files: Mapping[str, str], name: str) -> dict[str, int] | None:
         return None
     bench = (
         f'#include "{name}.h"\n#define NAME {name}\n#include "avr_bench.c"\n'
-        f'#define {name.upper()}_NO_MAIN\n#define {name}_step timed_step\n#include "{name}_test.c"\n'
+        f"#define {name.upper()}_NO_MAIN\n#define {name}_step timed_step\n"
+        f'#include "{name}_test.c"\n'
     )
     gcc = f"avr-gcc -mmcu={AVR} -std=gnu99 -Os"
 

@@ -30,7 +30,7 @@ class Input(NamedTuple):
 
 
 class Output(NamedTuple):
-    """`kind` is servo, bridge or direction. `drive` is to a pulse's seconds, or to a signed duty."""
+    """`kind` is servo, bridge or direction. `drive` gives a pulse's seconds, or a signed duty."""
 
     kind: str
     pins: Sequence[str]

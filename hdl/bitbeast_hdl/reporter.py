@@ -13,7 +13,7 @@ from .uart import Transmitter
 
 
 class Reporter(wiring.Component):
-    """`start` sends one tick's frames, in at most `clocks`. Its inputs must hold while it is `busy`."""
+    """`start` sends one tick's frames, in at most `clocks`. Inputs must hold while `busy`."""
 
     def __init__(self, telemetry: Telemetry, divisor: int) -> None:
         self._telemetry, self._divisor = telemetry, divisor

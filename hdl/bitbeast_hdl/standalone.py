@@ -40,7 +40,7 @@ def _along(line: Line, x: Value, low: int, high: int) -> Value:
 class Standalone(wiring.Component):
     """Its ports are the levels on the hookup's pins, and the UART's `tx`.
 
-    Pressing the button arms it, and pressing it again disarms it. Arming restarts the controller and
+    The button arms it, and a second press disarms it. Arming restarts the controller and
     zeroes the encoders at the next tick. It thinks and reports whether or not it is armed. `busy`
     shows that it is armed, and `failed` that it is not.
     """
@@ -62,7 +62,8 @@ class Standalone(wiring.Component):
         needed = self._reading.latency + self._controller.cycles + self._driving.latency + 8
         if (needed := needed + self._reporter.clocks) > self.tick_clocks:
             raise InputError(
-                f"thinking and reporting take {needed / clock_hz:.2g} s, and a tick is only {tick:g} s"
+                f"thinking and reporting take {needed / clock_hz:.2g} s, "
+                f"and a tick is only {tick:g} s"
             )
         self.pins = hookup.directions()
         ports = {pin: In(1, init=1) if way == "i" else Out(1) for pin, way in self.pins.items()}

@@ -31,7 +31,7 @@ def evolve(
 ) -> dict[str, Any]:
     """Evolve a task, or the experiment in a TOML file, into the new folder `out`.
 
-    `settings` are experiment keys, `backend`, `port`, and the rest of a `Setup`. They override the file.
+    `settings` are experiment keys, and options such as `backend`. They override the file.
     With an `ancestor` the run starts from its genome, and its settings are the defaults.
     """
     given, folder = read_settings(source) | lower_keys(settings), Path(out)

@@ -65,7 +65,7 @@ class Search(ABC):
         return [self.best().genome]
 
     def promising(self, fitness: Sequence[Sequence[float]]) -> Iterable[int]:
-        """From each generation's fitnesses, the generations whose bests to pick a champion among."""
+        """From each generation's fitnesses, those whose bests to pick a champion among."""
         return range(len(fitness), 0, -1)
 
     def bar(self) -> float | None:

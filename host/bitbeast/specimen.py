@@ -89,7 +89,7 @@ class Specimen(NamedTuple):
         backend: Backend | None = None,
         sensed: Callable[[Sequence[float]], object] = len,
     ) -> Result:
-        """Play an episode to look at, at the step of its score. `sensed` sees each tick's signals."""
+        """Play an episode to look at, at the step of its score. `sensed` sees the signals."""
         task, episode = self.task, replay_seed(seed)
         physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
         backend = backend or Setup().open(task.model)

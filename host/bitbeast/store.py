@@ -1,4 +1,4 @@
-"""The folder of a run or a study: one SQLite file of checksummed JSON records. docs/runs.md gives the format."""
+"""The folder of a run or a study: one SQLite file of checksummed JSON records."""
 
 import json
 import sqlite3
@@ -60,8 +60,8 @@ def check_vacant(folder: Path, what: str = "run") -> None:
     """Refuse a folder that holds anything but what an interrupted `create` leaves."""
     if (folder / f"{what}.sqlite").exists():
         raise InputError(
-            f"{folder} already holds a {what}; go on with `bitbeast {_RESUME[what]} {folder}`, or give "
-            "another --out"
+            f"{folder} already holds a {what}; go on with `bitbeast {_RESUME[what]} {folder}`, "
+            "or give another --out"
         )
     leftovers = (_LOCK, _DRAFT, f"{_DRAFT}-journal")
     if folder.exists() and (
@@ -140,8 +140,8 @@ class Store:
             raise self._damaged("it is not a bitbeast file")
         if (version := self._one("PRAGMA user_version")) != VERSION:
             raise InputError(
-                f"the {self._what} in {self.folder} has format version {version}, and this bitbeast reads "
-                f"version {VERSION}; upgrade bitbeast"
+                f"the {self._what} in {self.folder} has format version {version}, and this "
+                f"bitbeast reads version {VERSION}; upgrade bitbeast"
             )
         if self._one("SELECT count(*) FROM sqlite_master WHERE type IN ('view', 'trigger')"):
             raise self._damaged("it holds views or triggers")

@@ -31,7 +31,7 @@ class _Window(Camera):
         with quiet():
             self.client = pybullet.connect(
                 pybullet.GUI,
-                options="--background_color_red=1 --background_color_green=1 --background_color_blue=1",
+                options=" ".join(f"--background_color_{c}=1" for c in ("red", "green", "blue")),
             )
         if self.client < 0:
             raise InputError("PyBullet could not open a window; `bitbeast report` needs none")

@@ -95,7 +95,7 @@ class Motor:
     """What some of a network's outputs ask for, from `low` to `high`.
 
     A `linear` motor follows one output. A `difference` is that of two, cut into five steps. A
-    `choice` is a whole number: the place of the largest output, or for two, the half that one is in.
+    `choice` is a whole number: the place of the largest output, or for two, one output's half.
     """
 
     name: str
@@ -128,8 +128,8 @@ class Motor:
         return math.ceil(math.log10(max(-self.low, self.high) / (_LARGEST_COMMAND - 1)))
 
     def describe(self, top: int) -> str:
-        ends = (self.command(step, top) for step in (0, self.steps(top)))
-        return "{} to {} for {:g} to {:g} {}".format(*ends, self.low, self.high, self.unit).strip()
+        first, last = self.command(0, top), self.command(self.steps(top), top)
+        return f"{first} to {last} for {self.low:g} to {self.high:g} {self.unit}".strip()
 
     def steps(self, top: int) -> int:
         """The step that stands for `high`. Step 0 stands for `low`."""

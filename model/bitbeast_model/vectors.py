@@ -13,7 +13,7 @@ class Vector(NamedTuple):
 
 
 def vectors(unrolled: Unrolled, ticks: int) -> list[Vector]:
-    """From a reset. Readings drift, hold and jump, and keep near the middle and the ends by turns."""
+    """From a reset. Readings drift, hold and jump, near the middle and the ends by turns."""
     controller, golden, rng = unrolled.controller, unrolled.golden(), np.random.default_rng(0)
     top, sensors, found = controller.network.model.signal.top, controller.sensors, []
     fulls, signals = np.array([sensor.full(top) for sensor in sensors]), rng.random(len(sensors))

@@ -69,7 +69,7 @@ def simulate(
     described: dict[str, Any],
     waves: bool = False,
 ) -> tuple[int, list[str]]:
-    """Run a module of cocotb tests, which find `described` in BITBEAST_CELL. Returns their number and failures."""
+    """Returns the number of tests in `module`, and the failures. BITBEAST_CELL has `described`."""
     icarus.require()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

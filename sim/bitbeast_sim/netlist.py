@@ -86,7 +86,7 @@ def check_netlist(board: Board, built: Build, core: Core) -> None:
 def check_standalone(board: Board, built: Build, unrolled: Unrolled, tick_clocks: int) -> None:
     """Hear the netlist's first ticks, with every input low, and repeat them in the golden model."""
     announce("Checking the synthesised netlist against the golden model")
-    design, decoder, bodies = power_up(board, built), Decoder(), []
+    design, decoder, bodies = power_up(board, built), Decoder(), list[bytes]()
     controller, ticks = unrolled.controller, min(_MOST_TICKS, 1 + _MOST_CLOCKS // tick_clocks)
     telemetry, byte_clocks = Telemetry(controller), 10 * board.clock_hz // BAUD
     for _ in range(ticks * tick_clocks // byte_clocks // 100 + 2):  # it ignores what it is sent

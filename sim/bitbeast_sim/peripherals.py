@@ -12,7 +12,7 @@ class Peripherals(wiring.Component):
     """A port is named after its part, as in `servo_pin`."""
 
     def __init__(self) -> None:
-        self._parts = {
+        self._parts: dict[str, wiring.Component] = {
             "switch": p.Switch(CLOCK_HZ),
             "encoder": p.Encoder(),
             "adc": p.Mcp3008(CLOCK_HZ, CHANNELS),

@@ -75,7 +75,8 @@ def test_a_worker_needs_none_of_the_drivers_files_but_its_versions(tmp_path):
 
     text = (ROOT / "examples/thermostat.py").read_bytes()
     recipe = Recipe(Work, ({"task": "thermostat"}, "native"), {tmp_path / "elsewhere.py": text}, {})
-    assert (worker := Worker(recipe)).call("advance", {}, {}) == {}
+    worker = Worker(recipe)
+    assert worker.call("advance", {}, {}) == {}
     worker.close()
     with pytest.raises(bitbeast.BitbeastError, match=r"has numpy .* began on 0\.1"):
         Worker(recipe._replace(versions={"numpy": "0.1"})).call("advance", {}, {})

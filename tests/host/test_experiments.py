@@ -6,8 +6,14 @@ import pytest
 import bitbeast
 from bitbeast.experiment import read_settings, resolve
 from bitbeast.scoring import episode_seeds
+from bitbeast.task import make_task
 from helpers import ROOT, SMALL, cli_json, flags
 
+EXAMPLES = [
+    file
+    for file in sorted((ROOT / "examples").rglob("*.toml"))
+    if "studies" not in file.parts and "pins" not in file.name
+]
 CLEAN = 'task = "pole"\nmodel = "beer"\nbits = 3\nmutation_rate = 1\nengine = "analytic"\n'
 
 
@@ -52,12 +58,18 @@ def test_the_score_uses_episodes_that_nothing_was_chosen_on():
     assert len({*chosen_on, *episode_seeds(experiment, "test", 200)}) == 500
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "examples").glob("*.toml")), ids=lambda f: f.name)
+@pytest.mark.parametrize("file", EXAMPLES, ids=lambda f: f.name)
 def test_the_examples_are_valid(file):
     settings = read_settings(file)
-    assert resolve(settings).population == settings.get("population", 50)
+    assert make_task(resolve(settings)).experiment.task == settings["task"]
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, bitbeast.cli; print(*{'numpy', 'pybullet', 'amaranth'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "bitbeast", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    heavy = {"numpy", "pybullet", "mujoco", "amaranth", "serial", "matplotlib", "plotly"}
+    assert "typer" in imported and not heavy & imported and "sweep" in done.stdout

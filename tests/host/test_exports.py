@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 from dataclasses import replace
 
@@ -21,7 +20,7 @@ from bitbeast_model.network import TIMINGS
 from bitbeast_model.samples import random_network
 from bitbeast_model.unrolled import unroll
 from bitbeast_model.vectors import vectors
-from helpers import ROOT, cli_json
+from helpers import ROOT, cli_json, needs
 
 STRICT = "gcc -std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=undefined -fno-sanitize-recover"
 HOSTILE = ["*/ x /*", "a\nendmodule `define", "a b", "a_b", "??/", "input", "é\\", '"; #error']
@@ -62,6 +61,7 @@ def shell(command, folder):
 
 @pytest.mark.parametrize(("name", "bits", "timing"), CASES)
 def test_exports_match_the_golden_model_for_10000_ticks(tmp_path, name, bits, timing):
+    needs("gcc")
     controller = drawn(name, bits, timing)
     for_c, for_logic = (unroll(controller, 7, tabulate=each) for each in (False, True))
     wanted, design = vectors(for_c, 10_000), UnrolledController(for_logic)
@@ -81,7 +81,7 @@ def test_exports_match_the_golden_model_for_10000_ticks(tmp_path, name, bits, ti
         assert done.returncode == 0 and "PASS: 10000 ticks" in done.stdout, (
             done.stdout + done.stderr
         )
-    assert shutil.which("simavr") and shutil.which("avr-gcc"), "`make test` installs these"
+    needs("simavr", "avr-gcc")
     few = {
         "x.c": files["x.c"],
         "x.h": files["x.h"],
@@ -113,13 +113,15 @@ def test_a_pole_controller_as_good_as_the_lqr_takes_250_luts(small_pole, tmp_pat
 
 
 def test_the_c_fails_wrong_vectors_and_its_sketch_compiles(small_pole, tmp_path):
+    needs("gcc", "simavr", "avr-gcc")
     result = bitbeast.export(small_pole["run"], "c", tmp_path, name="pole", ticks=50)
     assert result["avr"]["ram_bytes"] == result["ram_bytes"] < 16 < result["flash_bytes"]
     (tmp_path / "Arduino.h").write_text(
-        "#include <stdint.h>\nenum { A0, A1, A2, A3, A4, A5 }; int analogRead(uint8_t); unsigned long micros();\n"
+        "#include <stdint.h>\nenum { A0, A1, A2, A3, A4, A5 };\n"
+        "int analogRead(uint8_t); unsigned long micros();\n"
         "extern struct Port { void begin(long); void print(int); void println(); } Serial;\n"
     )
-    sketch = "avr-g++ -mmcu=atmega328p -Wall -Werror -include Arduino.h -c -x c++ pole_sketch/pole_sketch.ino"
+    sketch = "avr-g++ -mmcu=atmega328p -Wall -Werror -include Arduino.h -c -x c++ */*.ino"
     assert shell(sketch, tmp_path).stderr == ""
     files = {name: (tmp_path / name).read_text() for name in ("pole.c", "pole.h", "pole_test.c")}
     files["pole.c"] = files["pole.c"].replace("readings[2]", "readings[1]")

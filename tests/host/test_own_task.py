@@ -31,7 +31,7 @@ def test_an_exception_stops_the_run_which_resumes_once_it_is_fixed(tmp_path, job
     whole = cli_json("evolve", "thermostat", "--plugin", plugin, *given, "--out", tmp_path / "a")
     bug = (
         "        from bitbeast.scoring import episode_seeds\n"
-        "        open('oops') if trial.seed in episode_seeds(self.experiment, 'training', 1, 3) else 0\n"
+        "        trial.seed in episode_seeds(self.experiment, 'training', 1, 3) and open('oops')\n"
     )
     plugin.write_text(
         TEXT.replace("        return -missed", f"{bug}        return -missed"), encoding="utf-8"

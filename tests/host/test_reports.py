@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import bitbeast
-from helpers import COMMAND, ROOT, SMALL, STUDY, cli, cli_json
+from helpers import COMMAND, ROOT, SMALL, STUDY, cli, cli_json, needs
 
 NAME = "<script><b>"
 """A folder's name cannot hold a slash, so the whole of `</script><b>` goes into other names."""
@@ -20,14 +20,9 @@ FLAGS = [
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    assert chromium, "`make test` installs Chromium"
+    needs("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
 
 @pytest.fixture
@@ -148,8 +143,7 @@ def test_watch_plays_in_a_window_and_says_so_if_it_cannot(tmp_path):
     bitbeast.evolve("pole", tmp_path, engine="analytic", seconds=0.5, **SMALL)
     blind = cli("watch", tmp_path, env={k: v for k, v in os.environ.items() if k != "DISPLAY"})
     assert blind.returncode == 2 and "no display" in blind.stderr
-    if not shutil.which("xvfb-run"):
-        pytest.skip("a window needs xvfb-run")
+    needs("xvfb-run")
     options = "--episodes 1 --backend fpga --port virtual --json"
     shown = subprocess.check_output(
         ["xvfb-run", "-a", *COMMAND, "watch", tmp_path, *options.split()]

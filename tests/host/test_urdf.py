@@ -13,7 +13,8 @@ from helpers import ROOT, SMALL, cli_json, flags
 ROBOTS, DATA = ROOT / "examples/robots", Path(pybullet_data.getDataPath())
 CRAWLER = (ROBOTS / "crawler.urdf").read_text()
 BRIEF = SMALL | {"seconds": 0.4, "episodes": 1, "population": 4, "jobs": 1}
-TIP = '<link name="tip"/><joint name="t" type="fixed"><parent link="forearm"/><child link="tip"/></joint></robot>'
+TIP = '<link name="tip"/><joint name="t" type="fixed">'
+TIP += '<parent link="forearm"/><child link="tip"/></joint></robot>'
 
 
 def task_of(tmp_path, text=CRAWLER, **settings):

@@ -20,10 +20,10 @@ class Setup(Document):
     port: Listed[str] = []
     """Several share the work."""
     board: Caseless[str] | None = None
-    jobs: int | None = Field(None, ge=1, le=MAX_JOBS)
+    jobs: int | None = Field(default=None, ge=1, le=MAX_JOBS)
     scheduler: Any = None
     """A Dask scheduler's address, or a `Client`."""
-    wait: float = Field(30.0, ge=0)
+    wait: float = Field(default=30.0, ge=0)
     """Seconds for which that may have no workers."""
 
     @property

@@ -67,7 +67,8 @@ def _builder(programs: bool) -> Callable[..., None]:
 
 app.command(
     "build",
-    help="Build a board's bitstream.\n\nExample: bitbeast build --board icebreaker --model beer --bits 8",
+    help="Build a board's bitstream.\n\n"
+    "Example: bitbeast build --board icebreaker --model beer --bits 8",
 )(_builder(programs=False))
 app.command(
     "flash",

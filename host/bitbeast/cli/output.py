@@ -34,7 +34,8 @@ def tabulated(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def describe_score(result: dict[str, Any]) -> dict[str, Any]:
     low, high = result["interval"]
     lines = {
-        "score": f"{figure(result['score'])} on unseen episodes (95%: {figure(low)} to {figure(high)})"
+        "score": f"{figure(result['score'])} on unseen episodes "
+        f"(95%: {figure(low)} to {figure(high)})"
     }
     lines |= {f"  {name}": figure(score) for name, score in result["baselines"].items()}
     for key, style in (("descriptors", ".2f"), ("faults", "d")):

@@ -35,8 +35,9 @@ def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
     def describe(_: object) -> dict[str, Any]:
         lines = {
             "study": result["study"],
-            "runs": f"{result['finished']:,} of {result['runs']:,} finished, {len(result['failed']):,} failed",
-            "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:,.0f} s in the workers".format(
+            "runs": f"{result['finished']:,} of {result['runs']:,} finished, "
+            f"{len(result['failed']):,} failed",
+            "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:,.0f} s".format(
                 **result
             ),
             "digest": result["digest"],
@@ -59,9 +60,8 @@ def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
             ]
             for r in result["widths"]
         ]
-        print(
-            f"\n{tabulated(['bits', 'score', '95%', 'LUTs', '95%', 'beside float'], rows)}\n\n{result['conclusion']}"
-        )
+        table = tabulated(["bits", "score", "95%", "LUTs", "95%", "beside float"], rows)
+        print(f"\n{table}\n\n{result['conclusion']}")
     if result["failed"] and status:
         raise typer.Exit(1)
 
@@ -191,7 +191,8 @@ def analyse(
         report(analysis.summary(), as_json, dict)
         return
     print(
-        f"{analysis.measure}: {len(analysis.values):,} runs, {analysis.error_df:,} degrees of freedom for error\n"
+        f"{analysis.measure}: {len(analysis.values):,} runs, "
+        f"{analysis.error_df:,} degrees of freedom for error\n"
     )
     print(tabulated(analysis.HEADINGS, analysis.effects))
 

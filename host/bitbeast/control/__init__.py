@@ -1,1 +1,1 @@
-"""What the tasks with a given body share: sensors, motors, their scaling, and the episode's loop."""
+"""What the tasks with a given body share: sensors, motors, their scaling, and episodes."""

@@ -1,4 +1,4 @@
-"""A task whose plant is written in C, as plant.h describes. Another engine replaces only its motion."""
+"""A task whose plant is in C, as plant.h describes. Another engine replaces only its motion."""
 
 import ctypes
 import importlib
@@ -31,7 +31,7 @@ class CompiledTask(ControlTask):
     """
 
     package: ClassVar[str]
-    constants: ClassVar[Mapping[str, float]] = {}
+    constants: ClassVar[Mapping[str, object]] = {}
     """What plant.c finds in constants.h."""
 
     @abstractmethod
@@ -73,7 +73,7 @@ class CompiledTask(ControlTask):
             while True:
                 if trial.camera:
                     self.shoot(plant, trial.camera)
-                commands[:] = yield values[:]
+                commands[:] = [*(yield values[:])]
                 if isinstance(trial.genome, str) and trial.physics.motors:
                     c.plant_baseline(pointer, self.baselines.index(trial.genome), values, commands)
                 c.plant_act(pointer, commands)

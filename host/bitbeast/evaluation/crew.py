@@ -104,7 +104,7 @@ class LocalCrew(Crew):
 
 
 class ClusterCrew(Crew):
-    """`scheduler` is an address, or a Dask `Client` that stays its caller's. Nothing here listens."""
+    """`scheduler` is an address, or a Dask `Client` that stays its caller's. It never listens."""
 
     def __init__(self, recipe: Recipe, scheduler: Any, patience: float) -> None:
         super().__init__(recipe)

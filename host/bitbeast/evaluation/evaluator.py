@@ -42,10 +42,8 @@ class Evaluator:
                 backend.check(task.encoding.largest() if only is None else task.encoding.grow(only))
             self._pool: Pool | None = None
             self._crew: Crew | None = None
-            backend = "native" if setup.serial else setup.backend
-            recipe = Recipe.of(
-                Work, task.experiment.model_dump(), backend, versions=task.versions()
-            )
+            kind = "native" if setup.serial else setup.backend
+            recipe = Recipe.of(Work, task.experiment.model_dump(), kind, versions=task.versions())
             if setup.scheduler:
                 self._crew = resources.enter_context(
                     ClusterCrew(recipe, setup.scheduler, setup.wait)

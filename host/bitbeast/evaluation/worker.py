@@ -9,6 +9,7 @@ import time
 import traceback
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 from bitbeast_tools.cache import cached
@@ -16,6 +17,12 @@ from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.plugins import load_plugin
 
 from .process import Recipe
+
+
+def _copy(name: str, text: bytes) -> Path:
+    return (
+        cached("plugin", {}, lambda at: (at / name).write_bytes(text), recipe=(name, text)) / name
+    )
 
 
 def _start(recipe: Recipe) -> Any:
@@ -29,12 +36,9 @@ def _start(recipe: Recipe) -> Any:
                 f"on {needed}; install that there, since another could change the results"
             )
     for file, text in recipe.plugins.items():
-        if not (file.is_file() and file.read_bytes() == text):
-            folder = cached(
-                "plugin", {}, lambda f: (f / file.name).write_bytes(text), recipe=(file.name, text)
-            )
-            file = folder / file.name
-        load_plugin(file)
+        load_plugin(
+            file if file.is_file() and file.read_bytes() == text else _copy(file.name, text)
+        )
     return recipe.make(*recipe.arguments)
 
 

@@ -66,7 +66,7 @@ def _writers() -> dict[str, Writer]:
 def export(source: Source, format: str, out: str | Path, **options: Any) -> dict[str, Any]:
     """Write a champion or a controller's file into the folder `out`, and over nothing.
 
-    The options are the `name` of the module or functions, the `seed` of the controller's first state
+    The options are the `name` of the module or functions, the `seed` of the first state
     and noise, and the `ticks` of its test vectors.
     """
     order, writers = Order(source, **options), _writers()

@@ -45,7 +45,7 @@ Genotype = tuple[Unit, ...]
 
 
 def rearranged(genotype: Genotype, order: Sequence[int | Unit]) -> Genotype:
-    """The units numbered in `order`, among new ones. Every link keeps its target, or goes with it."""
+    """The units numbered in `order`, among new ones. A link keeps its target, or goes with it."""
     places = {old: new for new, old in enumerate(order) if isinstance(old, int)}
 
     def moved(old: int) -> Unit:
@@ -64,7 +64,10 @@ _Token = Unit | Link
 
 
 def _tokens(genotype: Genotype) -> list[_Token]:
-    return [token for unit in genotype for token in (Unit(*unit[:2]), *unit.links)]
+    tokens: list[_Token] = []
+    for unit in genotype:
+        tokens += Unit(unit.marker, unit.traits), *unit.links
+    return tokens
 
 
 def _genotype(tokens: Sequence[_Token]) -> Genotype:

@@ -57,7 +57,7 @@ def archive(run: Run) -> dict[str, Any] | None:
     names, size = run.settings["descriptors"][:2], run.settings["cells"]
     grid: list[list[Any]] = [[None] * size for _ in range(size if len(names) > 1 else 1)]
     for each in sorted(cells, key=lambda each: each["training"]):
-        column, row, *_ = *each["cell"], 0
+        column, row = [*each["cell"], 0][:2]
         grid[row][column] = each["training"]
     trace: dict[str, Any] = {
         "type": "heatmap",

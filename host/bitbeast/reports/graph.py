@@ -70,7 +70,7 @@ def _layout(
     parts: dict[str, list[Node]] = {}
     for node, name in names.items():
         parts.setdefault((re.match(r"part\d+(?=_)", name) or [""])[0], []).append(node)
-    across, places, middles = math.ceil(len(parts) ** 0.5 * 0.9), {}, {}
+    across, places, middles = math.ceil(len(parts) ** 0.5 * 0.9), dict[Node, np.ndarray](), {}
     for at, part in enumerate(sorted(parts, key=lambda name: (len(name), name))):
         middles[part] = middle = np.array([at % across, -(at // across)]) * _BOX
         for role, x in (("sensor", -1.6), ("neuron", 0), ("motor", 1.6)):
@@ -85,7 +85,7 @@ def _layout(
 def _arrows(
     pairs: Sequence[tuple[np.ndarray, np.ndarray]], line: dict[str, Any], **more: Any
 ) -> dict[str, Any]:
-    """Each bends to its left, so that opposite links part. One from a neuron to itself is a loop."""
+    """Each bends to its left, so that opposite links part. One to its own source is a loop."""
     points: list[Any] = []
     for start, end in pairs:
         (dx, dy), middle = end - start, (start + end) / 2

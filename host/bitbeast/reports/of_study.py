@@ -34,9 +34,7 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
         try:
             analysis = anova(table, measure, log=log, interactions=plan.interactions)
             pictures = {
-                "Means, with least-significant-difference bars": plots.least_significant_differences(
-                    analysis
-                ),
+                "Means, with LSD bars": plots.least_significant_differences(analysis),
                 "The strongest interactions": plots.interactions(analysis),
                 "Residuals": plots.residuals(analysis),
             }

@@ -37,7 +37,7 @@ class Arena(Document):
     def obstacles(self) -> dict[str, list[float]]:
         """Each is all within a radius of a line: x, y, x, y, radius."""
         (x, y), sides = self.size, ("south", "east", "north", "west")
-        corners = [[0, 0], [x, 0], [x, y], [0, y], [0, 0]]
+        corners: list[list[float]] = [[0, 0], [x, 0], [x, y], [0, y], [0, 0]]
         return {
             **{f"the {s} wall": [*corners[n], *corners[n + 1], WALL] for n, s in enumerate(sides)},
             **{f"walls[{n}], {wall}": [*wall, WALL] for n, wall in enumerate(self.walls)},

@@ -62,7 +62,7 @@ class RoverSettings(BodySettings):
         return len(self.arenas)
 
     def implied(self) -> dict[str, Any]:
-        """The paper's units stand for an analogue circuit, which settles between the robot's steps."""
+        """The paper's units stand for an analogue circuit, which settles between steps."""
         settles = self.model == "veto" and "iterations" not in self.model_fields_set
         return super().implied() | ({"iterations": 90, "jitter": 20} if settles else {})
 

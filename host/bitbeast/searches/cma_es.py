@@ -1,4 +1,4 @@
-"""CMA-ES, from the cmaes library, over genes rounded to their levels. It restarts when it stalls."""
+"""CMA-ES, from the cmaes library, over genes rounded to levels. It restarts when it stalls."""
 
 from collections.abc import Iterable, Sequence
 from statistics import median
@@ -29,7 +29,7 @@ class Settings(Document):
 
 
 class CmaEs(Search):
-    """A generation is one of its iterations, so the genomes that it ranks play the same episodes."""
+    """A generation is one of its iterations, so the genomes it ranks play the same episodes."""
 
     name = "cma-es"
     Settings = Settings

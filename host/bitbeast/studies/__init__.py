@@ -1,1 +1,1 @@
-"""Many runs that differ in chosen settings, and what can be concluded from them. See docs/studies.md."""
+"""Many runs that differ in chosen settings, and what can be concluded from them."""

@@ -139,14 +139,16 @@ def anova(
         1
     ]
     effects = []
-    for (term, df, squares), *figures in zip(rows, ratios, chances, adjusted, strict=True):
+    for (term, df, squares), f, p, holm in zip(rows, ratios, chances, adjusted, strict=True):
         groups = [values[cells[:, term[0]] == level] for level in range(sizes[term[0]])]
         effects.append(
             Effect(
                 " : ".join(list(table.factors)[factor] for factor in term),
                 df,
                 squares,
-                *map(float, figures),  # type: ignore[call-arg]
+                float(f),
+                float(p),
+                float(holm),
                 partial_eta_squared=float(squares / (squares + whole.ssr)),
                 omega_squared=float(
                     max(0, squares - df * variance) / (whole.centered_tss + variance)

@@ -44,7 +44,7 @@ def _estimable(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def d_optimal(matrix: sparse.csr_array, count: int) -> list[int]:
-    """`count` different rows that nearly maximise det(X'X): a greedy start, then Fedorov exchanges."""
+    """`count` different rows that nearly maximise det(X'X): a greedy start, then exchanges."""
     inverse = np.eye(matrix.shape[1]) / _RIDGE
     variance = matrix.sum(axis=1) / _RIDGE
     taken, lots = np.zeros(len(variance), bool), np.random.default_rng(0).random(len(variance))
@@ -85,7 +85,8 @@ def design(plan: Plan) -> list[list[int]]:
     if count < parameters or count * plan.replicates <= parameters:
         more = "runs" if count < len(cells) else "replicates"
         raise InputError(
-            f"too few runs: its model has {parameters} parameters, and needs more runs than that, in "
-            f"as many combinations. It has {count * plan.replicates} in {count}. Give more {more}{remedy}"
+            f"too few runs: its model has {parameters} parameters, and needs more runs than "
+            f"that, in as many combinations. It has {count * plan.replicates} in {count}. "
+            f"Give more {more}{remedy}"
         )
     return (cells if count == len(cells) else cells[d_optimal(matrix, count)]).tolist()

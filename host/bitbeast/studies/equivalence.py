@@ -65,7 +65,8 @@ def compare_widths(
     """`widths` are levels of the factor `bits`, which also has `float`."""
     size, relative = parse_margin(margin)
     real = table.values(measure, bits="float")
-    allowed, rows = size * abs(float(real.mean())) if relative and len(real) else size, []
+    allowed = size * abs(float(real.mean())) if relative and len(real) else size
+    rows: list[dict[str, Any]] = []
     for bits in [*sorted(widths, key=int), "float"]:
         scores = table.values(measure, bits=bits)
         row: dict[str, Any] = {"bits": bits if bits == "float" else int(bits), "seeds": len(scores)}
@@ -74,7 +75,7 @@ def compare_widths(
         compared = bits != "float" and min(len(scores), len(real)) > 1
         row["difference"] = difference(scores, real) if compared else None
         rows.append(row | {"verdict": None if bits == "float" else verdict(scores, real, allowed)})
-    narrowest = next((row["bits"] for row in rows if row["verdict"] in AS_GOOD), None)
+    narrowest: Any = next((row["bits"] for row in rows if row["verdict"] in AS_GOOD), None)
     unsure = [
         r["bits"] for r in rows if r["verdict"] == "undecided" and r["bits"] < (narrowest or 9)
     ]
@@ -83,7 +84,8 @@ def compare_widths(
         said = f"{narrowest}-bit neurons do as well as floating point, within {allowed:.3g}."
         said += f" There are too few seeds to tell for {listed}." * bool(unsure)
     elif unsure:
-        said = f"There are too few seeds to tell whether {listed} bits come within {allowed:.3g} of floating point."
+        said = f"There are too few seeds to tell whether {listed} bits come within "
+        said += f"{allowed:.3g} of floating point."
     else:
         said = f"Every width falls more than {allowed:.3g} short of floating point."
     return {"narrowest_bits": narrowest, "margin": allowed, "conclusion": said, "widths": rows}

@@ -73,7 +73,7 @@ class Plan(Document):
         }
 
     def settings(self, cell: Sequence[int], replicate: int = 0) -> dict[str, Any]:
-        """Every run has a seed of its own, so that runs are independent, as the analysis assumes."""
+        """Every run has its own seed, so that runs are independent, as the analysis assumes."""
         settings, labels = dict(self.base), self.labels(cell)
         for name, level in labels.items():
             settings |= self.factors[name][level]
@@ -102,7 +102,7 @@ class Plan(Document):
 
 
 def levels_of(name: str, given: Any) -> Levels:
-    """A list of values for the key `name`, or a table of named levels that each set several keys."""
+    """A list of values for the key `name`, or a table of named levels that set several keys."""
     if isinstance(given, list):
         pairs = [(label(value), {name: value}) for value in given]
     elif isinstance(given, dict) and all(isinstance(keys, dict) for keys in given.values()):

@@ -12,7 +12,7 @@ from bitbeast_boards import usb
 from bitbeast_model.controller import Controller
 from bitbeast_model.core import check_integer
 from bitbeast_model.framing import Decoder
-from bitbeast_model.telemetry import Telemetry
+from bitbeast_model.telemetry import Report, Telemetry
 from bitbeast_tools.errors import BitbeastError, InputError
 from bitbeast_tools.process import announce
 
@@ -40,7 +40,7 @@ def listen(controller: Controller, ticks: int, setup: Setup) -> Trace:
     check_integer(model)
     if not 1 <= ticks <= MAX_TICKS or len(setup.port) > 1 or "virtual" in setup.port:
         raise InputError(f"--listen takes 1 to {MAX_TICKS:,} ticks, from one real port")
-    port, reports = (setup.port or ["auto"])[0], []
+    port, reports = (setup.port or ["auto"])[0], list[Report]()
     port = the_only(usb.look_for(setup.board)) if port.lower() == "auto" else port
     with closing(Line(port)) as line:
         try:

@@ -56,7 +56,7 @@ def mujoco_tree(body: Body, step: float) -> Element:
 
 
 def mjcf(body: Body, name: str) -> str:
-    """Each joint has a servo that takes its target angle, and is nearly the motor it evolved with."""
+    """Each joint has a servo that takes its target angle, much like the motor it evolved with."""
     root = mujoco_tree(body, _STEP)
     root.set("model", name)
     next(root.iter("option")).set("integrator", "implicitfast")

@@ -58,11 +58,13 @@ class Settings(ControlSettings):
 
     def implied(self) -> dict[str, Any]:
         """One neuron is enough with velocities. Without them a network must remember."""
-        implied = {"enough": float(self.steps)}
+        implied = {"enough": float(self.steps)} | (
+            {"sigma": 0.1} if self.search == "cma-es" else {}
+        )
         if {"topology", "neurons"} & self.model_fields_set:
             return super().implied() | implied
         shape: dict[str, Any] = (
-            {"layers": 0} if self.velocities else {"topology": "full", "neurons": 2}
+            {"layers": 0} if self.velocities else {"topology": "full", "neurons": 3}
         )
         return shape | super().implied() | implied
 

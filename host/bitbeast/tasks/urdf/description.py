@@ -56,7 +56,7 @@ class Description:
 
 def _parse(data: bytes | str) -> Element:
     try:
-        root = fromstring(data.lstrip())  # type: ignore[arg-type]
+        root = fromstring(data.lstrip())
     except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"it is not well-formed XML: {error}") from None
     level = [root]
@@ -75,7 +75,7 @@ def _parse(data: bytes | str) -> Element:
 
 
 def _find_mesh(name: str, urdf: Path) -> Path:
-    """A package:// path is looked for in the folders above the file, with and without its package."""
+    """A package:// path is looked for in each folder above, with and without its package."""
     plain = Path(re.sub(r"^(package|model|file)://", "", name.replace("\\", "/")))
     tails = [plain, Path(*plain.parts[1:])] if "://" in name else [plain]
     for folder in urdf.absolute().parents:
@@ -133,7 +133,8 @@ def _joint(element: Element) -> Joint | None:
         )
     if element.find("mimic") is not None:
         raise InputError(
-            f"its joint {name!r} has a <mimic>, which PyBullet ignores; fix the joint, or remove that"
+            f"its joint {name!r} has a <mimic>, which PyBullet ignores; "
+            "fix the joint, or remove that"
         )
     low, high, effort, velocity = (
         _number(element, "limit", key) for key in ("lower", "upper", "effort", "velocity")
@@ -195,7 +196,8 @@ def _mend_masses(root: Element, base: Element) -> tuple[list[str], bool]:
     for link, mass in masses.items():
         if (mass is None and link in solid and not (link is base and anchored)) or (mass or 0) < 0:
             raise InputError(
-                f"its link {link.get('name')!r} has no <inertial> with a mass, so PyBullet would make it 1 kg"
+                f"its link {link.get('name')!r} has no <inertial> with a mass, "
+                "so PyBullet would make it 1 kg"
             )
         if not mass or not _has_inertia(link):
             shapeless += [link.get("name", "")] * bool(mass and link in solid)

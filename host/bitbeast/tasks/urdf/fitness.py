@@ -13,7 +13,7 @@ SETTLING = 0.5
 
 @dataclass(frozen=True)
 class Record:
-    """A row for each tick, and one for the start. A robot that topples has fewer than `seconds` hold.
+    """A row for each tick, and one for the start. A robot that topples has fewer.
 
     `position` is its base's centre, `rotation` its base's quaternion from standing, and `tilt` the
     angle from upright. `angles` has each movable joint, and `commands` each driven one.
