@@ -18,6 +18,7 @@ CELL = json.loads(os.environ["BITBEAST_CELL"])
 
 async def power_up(dut, button=1):
     dut.button.value, dut.rx.value, dut.rst.value = button, 1, 0
+    await Timer(1, "us")
     Clock(dut.clk, 1e9 // CELL["clock_hz"], "ns", impl="gpi").start()
 
 
@@ -73,6 +74,6 @@ async def sense(dut):
     assert abs(width - 25_000) < 1500  # full speed is half of the bridge's
 
 
-@cocotb.test(timeout_time=12, timeout_unit="sec")
+@cocotb.test(timeout_time=11, timeout_unit="sec")
 async def through_its_pins(dut):
     await globals()[CELL["test"]](dut)

@@ -15,12 +15,12 @@
     <child link="left_wheel"/>
     <origin xyz="0 0.085 0"/>
     <axis xyz="0 1 0"/>
-    <limit effort="0.25" velocity="30"/>
+    <limit effort="0.15" velocity="30"/>
   </joint>
   <link name="left_wheel">
     <inertial>
       <mass value="0.04"/>
-      <inertia ixx="2e-5" iyy="3.5e-5" izz="2e-5" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="2.5e-4" iyy="4e-4" izz="2.5e-4" ixy="0" ixz="0" iyz="0"/> <!-- with its gearbox -->
     </inertial>
     <collision><origin rpy="1.5707963 0 0"/><geometry><cylinder radius="0.04" length="0.02"/></geometry></collision>
   </link>
@@ -30,12 +30,12 @@
     <child link="right_wheel"/>
     <origin xyz="0 -0.085 0"/>
     <axis xyz="0 1 0"/>
-    <limit effort="0.25" velocity="30"/>
+    <limit effort="0.15" velocity="30"/>
   </joint>
   <link name="right_wheel">
     <inertial>
       <mass value="0.04"/>
-      <inertia ixx="2e-5" iyy="3.5e-5" izz="2e-5" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="2.5e-4" iyy="4e-4" izz="2.5e-4" ixy="0" ixz="0" iyz="0"/> <!-- with its gearbox -->
     </inertial>
     <collision><origin rpy="1.5707963 0 0"/><geometry><cylinder radius="0.04" length="0.02"/></geometry></collision>
   </link>

@@ -73,6 +73,7 @@ class Experiment(Document):
     validation_episodes: int = Field(50, ge=1, le=MAX_EPISODES)
     test_episodes: int = Field(200, ge=2, le=MAX_EPISODES)
     link_cost: float = Field(0.0, ge=0, le=1e9)
+    tick_cost: float = Field(0.0, ge=-1e9, le=1e9)
     enough: float | None = None
 
     files: dict[str, str] = {}

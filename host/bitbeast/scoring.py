@@ -39,7 +39,7 @@ def _charge(task: Task, genome: Genome) -> float:
 def fitness_of(task: Task, genome: Genome, results: Sequence[Result]) -> float:
     if any(result.fault for result in results):
         return FAULTY
-    scores = [result.score for result in results]
+    scores = [result.score - task.experiment.tick_cost * result.ticks for result in results]
     combined = min(scores) if task.experiment.combine == "worst" else fmean(scores)
     return combined - _charge(task, genome)
 

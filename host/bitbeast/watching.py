@@ -82,7 +82,7 @@ def watch(
             "there is no display for a window; `bitbeast report` and `render` need none"
         )
     preview = specimen.scene(seed, 5)
-    with Setup.parse(setup).open(specimen.task.model) as backend:
+    with Setup.parse(setup).open(specimen.task.model) as backend, quiet((1,)):
         backend.check(specimen.controller().network)
         window = _Window(preview)
         try:

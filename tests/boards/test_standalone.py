@@ -1,11 +1,11 @@
 import json
 import os
-import threading
-import time
+from unittest import mock
 
 import pytest
 
 import bitbeast
+from bitbeast.backends.line import Line
 from bitbeast.exports import Order
 from bitbeast_boards import find_board
 from bitbeast_boards.pins import read_pins
@@ -81,12 +81,18 @@ def test_the_crawler_goes_as_far_through_its_pins(tmp_path):
 
 
 def listen(controller, stream, ticks):
+    """From a terminal that is sent `stream` once it has been opened."""
     master, slave = os.openpty()
-    threading.Timer(1, os.write, [master, stream]).start()
+
+    def opened(name):
+        line = Line(name)
+        os.write(master, stream)
+        return line
+
     try:
-        return bitbeast.trace(controller, listen=ticks, port=os.ttyname(slave))
+        with mock.patch("bitbeast.traces.listening.Line", opened):
+            return bitbeast.trace(controller, listen=ticks, port=os.ttyname(slave))
     finally:
-        time.sleep(0.01)
         os.close(master), os.close(slave)
 
 

@@ -49,6 +49,11 @@ def test_the_worst_episode_is_below_the_mean(tmp_path):
     assert all(a <= b for a, b in zip(worst, mean, strict=True)) and worst != mean
 
 
+def test_a_cost_for_ticks_comes_off_fitness_but_not_off_the_score(tmp_path):
+    run = bitbeast.evolve("pole", tmp_path, engine="analytic", tick_cost=0.02, **SMALL)
+    assert run["training"] == 0 < run["score"]
+
+
 def test_the_score_uses_episodes_that_nothing_was_chosen_on():
     experiment = resolve({"task": "pole"})
     chosen_on = episode_seeds(experiment, "validation", 50)

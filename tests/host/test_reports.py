@@ -57,7 +57,7 @@ def scrub(page):
         page.evaluate(
             "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
         )
-        pictures.append(page.locator("#scene").screenshot())
+        pictures.append(page.locator("#replay").screenshot())
     assert pictures[0] == pictures[2] != pictures[1]
     return pictures[0]
 

@@ -45,7 +45,7 @@ def test_whiskers_and_then_the_bumper_meet_a_wall_which_holds(tmp_path, engine):
 
 def test_both_engines_turn_alike_in_the_open(tmp_path):
     paths = [
-        drive(tmp_path, lambda _: [0.2, 0.4], e, noise=0.0, seconds=4)[1]
+        drive(tmp_path, lambda _: [0.2, 0.4], e, noise=0.0, seconds=6)[1]
         for e in ("analytic", "pybullet")
     ]
     assert np.ptp(paths[0][:, 1]) == pytest.approx(0.96, abs=0.05)

@@ -1,24 +1,28 @@
 """PyBullet, kept from printing, with worlds that repeat exactly."""
 
+import ctypes
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_C = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Drop what C code prints to either standard stream."""
+def quiet(streams: tuple[int, ...] = (1, 2)) -> Iterator[None]:
+    """Drop what C code prints to the standard streams."""
     sys.stdout.flush()
     sys.stderr.flush()
-    kept = {stream: os.dup(stream) for stream in (1, 2)}
+    kept = {stream: os.dup(stream) for stream in streams}
     try:
         with Path(os.devnull).open("wb") as nowhere:
             for stream in kept:
                 os.dup2(nowhere.fileno(), stream)
         yield
     finally:
+        _C.fflush(None)  # or it would come out later
         for stream, copy in kept.items():
             os.dup2(copy, stream)
             os.close(copy)

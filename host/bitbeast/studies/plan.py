@@ -169,11 +169,11 @@ def read_plan(path: Path, changes: Mapping[str, Any]) -> Plan:
             }
             for name, levels in lower_keys(file.factors).items()
         }
+        check_keys(Plan(base=base, factors=factors))
         own = file.model_dump(exclude={"version", "factors", "exclude"})
         plan = Plan(
             base=base, factors=factors, exclude=[_rule(r, factors) for r in file.exclude], **own
         )
-        check_keys(plan)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return plan

@@ -46,20 +46,20 @@ function seek(to) {
   if (drawn === `${frame} ${marks}`) return;
   drawn = `${frame} ${marks}`;
   const traces = scenePoints(scene, frame, marks);
-  Plotly.restyle("scene", Object.fromEntries(["x", "y", "z"].map((key) => [key, traces.map((each) => each[key])])));
+  Plotly.restyle("replay", Object.fromEntries(["x", "y", "z"].map((key) => [key, traces.map((each) => each[key])])));
 }
 
 async function choose() {
   replay = DATA.replays[the("who").selectedIndex];
   the("time").max = Math.max(0, replay.ticks - 1);
-  the("scene").hidden = !replay.scene;
+  the("replay").hidden = !replay.scene;
   the("marks").parentElement.hidden = !replay.scene;
   the("outcome").textContent = replay.fault ? `This episode had a fault: ${replay.fault}.`
     : replay.score === null ? "This is the start of a longer episode."
     : `This episode scored ${Number(replay.score.toPrecision(3))}.`;
   if (replay.scene) {
     const { data, layout } = sceneFigure(replay.scene, the("marks").checked);
-    await Plotly.react("scene", data, layout, { ...OPTIONS, scrollZoom: true });
+    await Plotly.react("replay", data, layout, { ...OPTIONS, scrollZoom: true });
     the("outcome").append(" Drag the scene to orbit it. Darker signals are higher.");
   }
   drawn = null;
@@ -90,7 +90,7 @@ function play(on) {
     the("play").onclick = () => play(!playing);
     the("marks").onchange = () => seek(tick);
     the("time").oninput = () => { play(false); seek(Number(the("time").value)); };
-    the("scene").addEventListener("pointerdown", () => { orbiting = true; }, true);
+    the("replay").addEventListener("pointerdown", () => { orbiting = true; }, true);
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => { orbiting = false; }, 50));
   }
   document.body.dataset.ready = "yes";

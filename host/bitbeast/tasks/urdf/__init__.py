@@ -47,8 +47,8 @@ class Urdf(ControlTask):
             raise InputError(
                 f"it is fixed to the world, so it has no {aim}; give fitness = pose, or a function"
             )
-        self.driven = drives.drives(experiment, joints)
-        self._first_pose = drives.by_joint(experiment.first_pose, joints)
+        self._first_pose = drives.first_pose(experiment.first_pose, joints)
+        self.driven = drives.drives(experiment, joints, self._first_pose)
         travels = {j.name: (j.high or 0) - (j.low or 0) or math.tau for j in joints}
         self._pose = {
             name: (angle, travels[name])
@@ -56,7 +56,7 @@ class Urdf(ControlTask):
         }
         if aim == "pose" and not self._pose:
             raise InputError("fitness = pose needs a table `pose`, of joints and their angles")
-        feet = described.solid if experiment.contacts is None else experiment.contacts
+        feet = described.solid if experiment.feet is None else experiment.feet
         self._feet = [drives.find("solid link", name, described.solid) for name in feet]
         self._senses = experiment.sensors if experiment.neuron_model().links else ()
         self.sensors = drives.sensors(self._senses, self.driven, self._feet)
@@ -89,6 +89,7 @@ class Urdf(ControlTask):
                 upright = 1 - 2 * (rotation[0] ** 2 + rotation[1] ** 2)
                 rows.append((*position, *rotation, upright, *robot.angles()))
                 toppled = not (upright > lowest or experiment.topple == 180)
+                toppled |= experiment.feet is not None and robot.stumbles(self._feet)
                 if trial.camera:
                     trial.camera.frame(robot.poses(), [point[6] for point in robot.contacts()])
                 if len(rows) > longest or (toppled and len(rows) > 1):

@@ -19,6 +19,8 @@ class Drive(NamedTuple):
     mode: str
     effort: float
     speed: float
+    sweep: tuple[float, float] = (-math.inf, math.inf)
+    """What a position motor keeps within, besides its limits."""
 
     @property
     def travel(self) -> tuple[float, float]:
@@ -32,7 +34,8 @@ class Drive(NamedTuple):
     def motor(self) -> Motor:
         name, unit = self.joint.name, self.joint.unit
         if self.mode == "position":
-            return Motor(name, *self.travel, unit)
+            (low, high), (least, most) = self.travel, self.sweep
+            return Motor(name, max(low, least), min(high, most), unit)
         if self.mode == "velocity":
             return Motor(name, -self.speed, self.speed, f"{unit}/s")
         return Motor(name, -self.effort, self.effort, "N" if unit == "m" else "N m")
@@ -51,7 +54,23 @@ def by_joint(table: dict[str, Any], joints: Sequence[Joint]) -> dict[str, Any]:
     return {find("movable joint", name, names): value for name, value in table.items()}
 
 
-def drives(experiment: Any, joints: Sequence[Joint]) -> list[Drive]:
+def first_pose(given: dict[str, float], joints: Sequence[Joint]) -> dict[str, float]:
+    """A joint that is not named starts as near to 0 as it can."""
+    angles = by_joint(given, joints)
+    for joint in joints:
+        low, high = (
+            (-math.inf, math.inf)
+            if joint.low is None or joint.high is None
+            else (joint.low, joint.high)
+        )
+        if not low <= angles.setdefault(joint.name, min(max(0.0, low), high)) <= high:
+            raise InputError(
+                f"first_pose puts {joint.name!r} outside its limits, {low:g} to {high:g}"
+            )
+    return angles
+
+
+def drives(experiment: Any, joints: Sequence[Joint], first_pose: dict[str, float]) -> list[Drive]:
     named = {joint.name: joint for joint in joints}
     chosen = by_joint(
         dict.fromkeys(named if experiment.joints is None else experiment.joints), joints
@@ -69,9 +88,12 @@ def drives(experiment: Any, joints: Sequence[Joint]) -> list[Drive]:
                 f"its joint {joint.name!r} has no effort, or one of 0, so its motor could do "
                 "nothing; give its <limit> one, or give all joints one with --set effort=N"
             )
-        found.append(
-            Drive(joint, mode, effort, experiment.top_speed or joint.velocity or USUAL_SPEED)
+        speed, reach = (
+            experiment.top_speed or joint.velocity or USUAL_SPEED,
+            experiment.reach or math.inf,
         )
+        first = first_pose[joint.name]
+        found.append(Drive(joint, mode, effort, speed, (first - reach, first + reach)))
     return found
 
 

@@ -89,11 +89,8 @@ class Robot:
 
     def stand(self, first_pose: Mapping[str, float], rng: np.random.Generator) -> None:
         """Just above the ground, and leaning a little, so that nothing can count on one start."""
-        for joint in self._description.joints:
-            angle = first_pose.get(joint.name, 0.0)
-            if joint.low is not None and joint.high is not None:
-                angle = min(max(angle, joint.low), joint.high)
-            pybullet.resetJointState(self.body, self.joint_of[joint.name], angle, 0, self.client)
+        for name, angle in first_pose.items():
+            pybullet.resetJointState(self.body, self.joint_of[name], angle, 0, self.client)
         lean = rng.uniform(-1, 1, 3) * self._experiment.lean * (not self.anchored)
         turned = Rotation.from_euler("xyz", lean, degrees=True) * self._standing * self._inertial
         pybullet.resetBasePositionAndOrientation(
@@ -152,6 +149,9 @@ class Robot:
     def contacts(self) -> list[Any]:
         points = pybullet.getContactPoints(self.body, physicsClientId=self.client)
         return [point for point in points if point[8] < TOUCHING]
+
+    def stumbles(self, feet: Sequence[str]) -> bool:
+        return bool({point[3] for point in self.contacts()} - {self.link_of[foot] for foot in feet})
 
     def readings(self, kinds: Sequence[str], feet: Sequence[str], rotation: Any) -> list[float]:
         values = []

@@ -32,9 +32,10 @@ class Settings(ControlSettings):
     joints: Listed[str] | None = None
     motors: Drive | dict[str, Drive] = "auto"
     effort: float | None = Field(None, gt=0)
+    reach: float | None = Field(None, gt=0)
     top_speed: float | None = Field(None, gt=0)
     sensors: Listed[Sense] = ["angle", "speed", "tilt", "gyro"]
-    contacts: Listed[str] | None = None
+    feet: Listed[str] | None = None
 
     fitness: str = "speed"
     pose: dict[str, float] = {}
@@ -68,6 +69,7 @@ class Settings(ControlSettings):
     def implied(self) -> dict[str, Any]:
         """A gait is found fastest by a wave for each joint, about a centre that evolves too."""
         implied, given = super().implied(), self.model_fields_set
+        implied |= {"patience": 25} if self.search == "cma-es" else {}
         if self.fitness.lower() != "speed":
             return implied | {"episodes": 3}
         waves = {"model": "oscillator" if "sensors" in given else "sine"}
