@@ -53,7 +53,9 @@ def worst_or_mean() -> None:
     figure, unseen = new_figure(8, 3.2), {}
     panels = figure.subplots(1, 2, sharey=True)
     for combine, panel in zip(("mean", "worst"), panels, strict=True):
-        runs = [evolve("enclose", seed=seed, combine=combine)["run"] for seed in range(10)]
+        runs = [
+            evolve("enclose", seed=seed, combine=combine, candidates=1)["run"] for seed in range(10)
+        ]
         scores = np.array([[g.scores for g in bitbeast.Run.open(run).generations] for run in runs])
         for name, measure in (("best", np.max), ("mean", np.mean), ("worst", np.min)):
             panel.plot(range(1, 51), measure(scores, axis=2).mean(axis=0), label=f"{name} episode")

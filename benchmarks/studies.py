@@ -31,7 +31,8 @@ def driver() -> None:
     for first, last in ((100, 500), (4600, 5000)):
         cpu, wall = ((marks[last][n] - marks[first][n]) / 400 * 1000 for n in (0, 1))
         print(
-            f"at {last:,} runs: {marks[last][2]:.0f} MB; a run takes {cpu:.2f} ms of the driver's CPU, and {wall:.2f} ms in all"
+            f"at {last:,} runs: {marks[last][2]:.0f} MB; a run takes "
+            f"{cpu:.2f} ms of the driver's CPU, and {wall:.2f} ms in all"
         )
 
 

@@ -1,8 +1,8 @@
 """Runs a study on a SLURM cluster: python examples/slurm.py STUDY.toml FOLDER
 
-It needs `pip install dask-jobqueue cryptography`. Run it on a node that the workers can reach, from an
-environment that they can see. The scheduler listens on the cluster's network, so it takes only those
-with this cluster's own TLS certificate.
+It needs `pip install dask-jobqueue cryptography`. Run it on a node that the workers can reach, from
+an environment that they can see. The scheduler listens on the cluster's network, so it admits only
+those who have this cluster's own TLS certificate.
 """
 
 import sys

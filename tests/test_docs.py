@@ -22,8 +22,8 @@ COMMANDS = typer.main.get_command(app)
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 ONLY_PARSED = re.compile(
-    r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/|thesis-|/creatures\.toml"
-    r"|--backend fpga(?!.* --port virtual)"
+    r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/"
+    r"|thesis-|/creatures\.toml|--backend fpga(?!.* --port virtual)"
 )
 """These need a board, a window or a cluster, or take minutes. Other tests cover them."""
 

@@ -1,5 +1,6 @@
 """Pin files: which wire each sensor and motor is on, and its calibration."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,34 +19,35 @@ SHORTEST_PULSE, LONGEST_PULSE = 500, 2500  # µs
 
 T = TypeVar("T")
 Pair = Annotated[list[T], Field(min_length=2, max_length=2)]
+Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class _Switch(Document):
     pin: str
-    values: Pair[float] | None = None
+    values: Pair[Number] | None = None
 
 
 class _Encoder(Document):
     pins: Pair[str]
-    per_count: float
-    zero: float = 0.0
+    per_count: Number
+    zero: Number = 0.0
 
 
 class _Analog(Document):
     channel: int = Field(ge=0, le=7)
-    counts: Pair[float] = [0, 1023]
-    values: Pair[float] | None = None
+    counts: Pair[Number] = [0, 1023]
+    values: Pair[Number] | None = None
 
 
 class _Servo(Document):
     pin: str
-    microseconds: Pair[float]
-    values: Pair[float]
+    microseconds: Pair[Number]
+    values: Pair[Number]
 
 
 class _Bridge(Document):
     pins: Pair[str]
-    full: float | None = None
+    full: Number | None = None
 
 
 class _Converter(Document):
@@ -119,8 +121,18 @@ class _Reader:
             return Input("speed" if speed else "position", pins, line)
         values = entry.values or [sensor.low, sensor.high]
         if kind == "switch":
-            return Input(kind, [self.claim(entry.pin, user)], _line([0, 1], values, "values"))
-        return Input(kind, [], _line(entry.counts, values, "counts and of values"), entry.channel)
+            wired = Input(kind, [self.claim(entry.pin, user)], _line([0, 1], values, "values"))
+        else:
+            wired = Input(
+                kind, [], _line(entry.counts, values, "counts and of values"), entry.channel
+            )
+        least, most = sorted(map(wired.value, (0, 1 if kind == "switch" else 1023)))
+        if most <= sensor.low or least >= sensor.high:
+            raise InputError(
+                f"its values run from {least:g} to {most:g}, and never enter its range of "
+                f"{sensor.low:g} to {sensor.high:g} {sensor.unit}".strip()
+            )
+        return wired
 
     def motor(self, motor: Motor, kind: str, entry: Any) -> Output:
         user = f"the motor {motor.name!r}"
@@ -151,7 +163,7 @@ def _wired(
     for name, end in names.items():
         if name not in given:
             raise InputError(
-                f"the {what} {end.name!r} is not mapped; add a table [{what}s.{end.name}]"
+                f"the {what} {end.name!r} is not mapped; add a table [{what}s.{json.dumps(end.name)}]"
             )
         try:
             entry = lower_keys(given[name])

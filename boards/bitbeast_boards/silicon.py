@@ -2,11 +2,13 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bitbeast_hdl.unrolled import UnrolledController
 from bitbeast_tools.cache import cached
+from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.yowasp import tool_version, yosys, yowasp
 
 from .catalog import DEFAULT_BOARD, find_board
@@ -63,7 +65,8 @@ def measure(
             and used["block_rams"] <= blocks
         )
         if place and fits:
-            yowasp("nextpnr_ice40", options, folder)
+            with suppress(BitbeastError):  # it may yet prove too large
+                yowasp("nextpnr_ice40", options, folder)
 
     folder = cached(
         "silicon",

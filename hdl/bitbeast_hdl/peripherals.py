@@ -74,14 +74,21 @@ class Encoder(wiring.Component):
 class Mcp3008(wiring.Component):
     """Converts the single-ended `channels` by turns, without end, in SPI mode 0.
 
-    A conversion takes 18 periods of `sclk`, the first with `cs` high.
+    A conversion takes 18 periods of `sclk`, the first with `cs` high. The chip is `absent` if the
+    null bit of the latest one was high, as it is on a pin that is only pulled up.
     """
 
     def __init__(self, clock_hz: int, channels: Sequence[int]) -> None:
         self._half, self._channels = max(3, math.ceil(clock_hz / SPI_HZ / 2)), channels
         self.round = 36 * self._half * len(channels)
         """Clocks in which every channel is converted."""
-        pins = {"cs": Out(1, init=1), "sclk": Out(1), "mosi": Out(1), "miso": In(1)}
+        pins = {
+            "cs": Out(1, init=1),
+            "sclk": Out(1),
+            "mosi": Out(1),
+            "miso": In(1),
+            "absent": Out(1),
+        }
         super().__init__(pins | {"counts": Out(data.ArrayLayout(ANALOG_BITS, len(channels)))})
 
     def elaborate(self, platform: object) -> Module:
@@ -107,6 +114,7 @@ class Mcp3008(wiring.Component):
             with m.If(half[0]):
                 m.d.sync += heard.eq(Cat(miso, heard))
             with m.If(half == 35):
+                m.d.sync += self.absent.eq(heard[-1])
                 m.d.sync += self.counts[turn].eq(Cat(miso, heard))
                 m.d.sync += turn.eq(Mux(turn == len(self._channels) - 1, 0, turn + 1))
         return m
@@ -157,7 +165,7 @@ class Bridge(wiring.Component):
                 m.d.sync += backward.eq(~backward)
         on = self.enabled & (timer < width)
         if self._direction:
-            m.d.sync += [self.first.eq(on), self.second.eq(backward)]
+            m.d.sync += [self.first.eq(on), self.second.eq(backward & self.enabled)]
         else:
             m.d.sync += [self.first.eq(on & ~backward), self.second.eq(on & backward)]
         return m

@@ -65,6 +65,7 @@ class Standalone(wiring.Component):
                 f"thinking and reporting take {needed / clock_hz:.2g} s, "
                 f"and a tick is only {tick:g} s"
             )
+        self._deaf = Signal()
         self.pins = hookup.directions()
         ports = {pin: In(1, init=1) if way == "i" else Out(1) for pin, way in self.pins.items()}
         lights = {"busy": Out(1), "failed": Out(1)}
@@ -111,6 +112,7 @@ class Standalone(wiring.Component):
         if channels:
             converter = p.Mcp3008(self._clock_hz, channels)
             self._attach(m, converter, "cs sclk mosi miso", self._hookup.spi)
+            m.d.comb += self._deaf.eq(converter.absent)
         counts = {}
         for index, (kind, pins, _, channel) in enumerate(self._hookup.inputs):
             if kind == "switch":
@@ -137,6 +139,8 @@ class Standalone(wiring.Component):
             m.d.sync += released.eq(Mux(button.closed, 0, released + 1))
         with m.Elif(button.closed & ~before):
             m.d.sync += wanted.eq(~wanted)
+        with m.If(self._deaf):
+            m.d.sync += wanted.eq(0)
         return wanted
 
     def elaborate(self, platform: object) -> Module:
@@ -164,7 +168,9 @@ class Standalone(wiring.Component):
         m.d.comb += reporter.word.eq(Cat(watched[name] for name in self._telemetry.word.widths))
         m.d.comb += [self.tx.eq(reporter.tx), self.busy.eq(driving), self.failed.eq(~driving)]
 
-        wait = Signal(range(max(self._reading.latency, self._driving.latency) + 1))
+        # Motors change at one clock of every tick, whatever the jitter, to meet a servo's frame.
+        thinking = controller.cycles + self._driving.latency
+        wait = Signal(range(max(self._reading.latency, thinking) + 1))
         with m.If(wait != 0):
             m.d.sync += wait.eq(wait - 1)
         with m.FSM():
@@ -177,9 +183,7 @@ class Standalone(wiring.Component):
                 m.next = "READ"
             with m.State("READ"), m.If(wait == 0):
                 m.d.comb += controller.in_valid.eq(1)
-                m.next = "THINK"
-            with m.State("THINK"), m.If(controller.out_valid):
-                m.d.sync += wait.eq(self._driving.latency)
+                m.d.sync += wait.eq(thinking)
                 m.next = "DRIVE"
             with m.State("DRIVE"), m.If(wait == 0):
                 m.d.sync += [

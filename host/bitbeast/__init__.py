@@ -1,8 +1,9 @@
 """Evolve robot controllers whose neurons are small integers, and run them on an FPGA.
 
-Each command is a call of the same name, and docs/python.md lists them. `Run` and `Study` open what
-is stored, `Specimen` is one genome with its task, and `Controller` is one network. `ControlTask` is
-the base of a task of your own. Bad input raises `InputError`, a kind of `BitbeastError`.
+Most commands are a call of the same name, and docs/python.md lists them.
+`Run` and `Study` open what is stored, `Specimen` is one genome with its task, and `Controller` is
+one network. `ControlTask` is the base of a task of your own. Bad input raises `InputError`, a kind
+of `BitbeastError`.
 """
 
 import importlib

@@ -1,7 +1,7 @@
 """An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -24,11 +24,10 @@ class Experiment(Document):
     """The keys that all experiments have. A task and a search each add their own."""
 
     GENETIC: ClassVar = ("model", "bits", "weight_bits", "neurons", "topology")
-    """The keys that give a genome its meaning."""
     NETWORK: ClassVar = (
         *GENETIC,
         *("state_bits", "tick", "bias", "weights", "neighbourhood", "radius", "fan_in", "layers"),
-        *("timing", "iterations", "jitter", "start"),
+        *("timing", "iterations", "jitter", "start", "one_tempo"),
     )
     """The keys that go with a network to another task."""
     OF_ARGUMENT: ClassVar[tuple[str, ...]] = ()
@@ -84,6 +83,11 @@ class Experiment(Document):
         """The keys that name files, as seen from outside the `folder` where they were written."""
         return {}
 
+    def genetic(self) -> set[str]:
+        """The keys that give a genome its meaning. A grown one has no genes for what is fixed."""
+        keys = set(self.GENETIC)
+        return keys - {"neurons"} | {"weights", "bias"} if self.topology == "grown" else keys
+
     def gather(self) -> dict[str, str]:
         """Read what belongs in `files`."""
         return {}
@@ -115,7 +119,7 @@ class Experiment(Document):
         return implied | ({"timing": "ordered"} if self.topology == "layered" else {})
 
     def ticks_in(self, seconds: float) -> int:
-        return math.ceil(seconds / self.tick - 1e-9)
+        return max(1, math.ceil(seconds / self.tick - 1e-9))
 
     def schedule(self) -> Schedule:
         return Schedule(self.timing, self.iterations, self.jitter, self.start == "random")
@@ -158,11 +162,14 @@ def _combined(of_task: type[Experiment], of_search: type[Document]) -> type[Expe
     return type("Experiment", (of_task, of_search), {"__module__": __name__})
 
 
-def relocated(settings: dict[str, Any], folder: Path, task: object = None) -> dict[str, Any]:
-    """A path in a file counts from that file's folder."""
-    if (task := settings.get("task", task)) is None:
-        return settings
-    return settings | find_task(task).Settings.relocate(settings, folder)
+def relocated(
+    settings: dict[str, Any], folder: Path, tasks: Sequence[object] = ()
+) -> dict[str, Any]:
+    """A path in a file counts from that file's folder. `tasks` are those that it may be for."""
+    moved = dict(settings)
+    for task in [settings["task"]] if "task" in settings else tasks:
+        moved |= find_task(task).Settings.relocate(settings, folder)
+    return moved
 
 
 def read_settings(source: str | Path) -> dict[str, Any]:

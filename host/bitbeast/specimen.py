@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -123,22 +124,24 @@ class Specimen(NamedTuple):
         experiment, keys = self.task.experiment, set(self.task.Settings.model_fields)
         named = given.get("task", experiment.task)
         if find_task(named) is not type(self.task):
-            keys = set(Experiment.NETWORK)
+            keys = set(Experiment.NETWORK) & set(find_task(named).Settings.model_fields)
         elif named != experiment.task:
             keys -= set(experiment.OF_ARGUMENT)
         if experiment.relocate(dict(given), Path()):  # it names files, which are read afresh
             keys -= {"files"}
-        return experiment.model_dump(include=keys - {"task", "search"})
+        return experiment.model_dump(include=keys - {"task", "search", "enough"})
 
     def transplant(self, task: Task, with_kin: bool = False) -> list[Any]:
         """Its genome, and perhaps the last population of its run, as `task` stores them."""
-        for key in Experiment.GENETIC:
-            if (theirs := getattr(self.task.experiment, key)) != getattr(task.experiment, key):
+        for key in sorted(self.task.experiment.genetic()):
+            if (theirs := getattr(self.task.experiment, key)) != getattr(
+                task.experiment, key, None
+            ):
                 raise InputError(f"the ancestor's genes hold only with {key} = {theirs}")
         kin = self.run.search().members() if with_kin and self.run else []
         ours = [self.task.encoding.to_json(each) for each in (self.genome, *kin)]
         complaint = "the ancestor does not suit this experiment"
-        adopted = (_genome(task.encoding.adopt, each, complaint) for each in ours)
+        adopted = (_genome(partial(task.adopt, self.task), each, complaint) for each in ours)
         return list(map(task.encoding.to_json, adopted))
 
 

@@ -148,17 +148,28 @@ class Store:
         if self._one("PRAGMA integrity_check(1)") != "ok":
             raise self._damaged("SQLite's integrity check fails")
 
-    def each(self, kind: str | None = None) -> Iterator[tuple[tuple[str, int], Any]]:
-        """The records of one kind, or of all, as of one moment."""
-        query = f"SELECT * FROM records {'WHERE kind = ?' * bool(kind)} ORDER BY kind, number"
+    def _checked(self, where: str, *values: object) -> Records:
+        records = {}
         with self._reading():
-            for its, number, body, checksum in self._database.execute(query, [kind] * bool(kind)):
-                if checksum != _checksum(its, number, body):
-                    raise self._damaged(f"the record {its} {number} fails its checksum")
-                yield (its, number), json.loads(body)
+            query = f"SELECT kind, number, body, checksum FROM records {where}"
+            for kind, number, body, checksum in self._database.execute(query, values).fetchall():
+                if checksum != _checksum(kind, number, body):
+                    raise self._damaged(f"the record {kind} {number} fails its checksum")
+                records[kind, number] = json.loads(body)
+        return records
+
+    def each(self, kind: str) -> Iterator[tuple[tuple[str, int], Any]]:
+        """The records of one kind, a few at a time, so that a reader never holds up the writer."""
+        last = -1
+        while few := self._checked(
+            "WHERE kind = ? AND number > ? ORDER BY number LIMIT 50", kind, last
+        ):
+            yield from few.items()
+            last = max(few)[1]
 
     def read(self) -> Records:
-        return dict(self.each())
+        """Every record, as of one moment."""
+        return self._checked("ORDER BY kind, number")
 
     def write(self, records: Records) -> None:
         """All of them, or none."""

@@ -138,6 +138,10 @@ class Task(ABC):
     def play_natively(self, job: Job) -> list[Result]:
         """What `episode` and the native backend would come to, only faster; or a baseline's."""
 
+    def adopt(self, ancestor: "Task", stored: Any) -> Genome:
+        """A genome that another experiment's task has stored."""
+        return self.encoding.adopt(stored)
+
     @property
     def quick(self) -> bool:
         """Whether native episodes end before a worker could hear of them."""

@@ -1,8 +1,10 @@
 import json
 import os
+from itertools import groupby
 from unittest import mock
 
 import pytest
+from amaranth.sim import Simulator
 
 import bitbeast
 from bitbeast.backends.line import Line
@@ -80,6 +82,36 @@ def test_the_crawler_goes_as_far_through_its_pins(tmp_path):
     assert champion > 0.24 and travel == pytest.approx(champion, rel=0.2)
 
 
+def test_with_jitter_a_servo_still_gets_every_command(files):
+    """The neuron flips at every iteration, so its command shows the parity of their number."""
+    flipper = {
+        "inputs": [],
+        "sensors": {},
+        "jitter": 3,
+        "links": [{"from": "go", "to": "go", "weight": 0}],
+    }
+    files[0].write_text(json.dumps(CONTROLLER | flipper | {"model": "tanh"}))
+    servo = 'kind = "servo"\npin = "pmod1a.1"\nmicroseconds = [1000, 2000]\nvalues = [-1, 1]'
+    files[1].write_text(f"[motors.wheel]\n{servo}")
+    unrolled = Order(files[0]).unrolled(tabulate=True)
+    design = Standalone(
+        unrolled, read_pins(files[1], unrolled.controller, find_board("icebreaker")), 75_000, 4
+    )
+    pin = []
+
+    async def bench(ctx):
+        for clock in range(22_000):
+            ctx.set(design.button, not 1700 < clock < 2200)
+            pin.append((await ctx.tick().sample(design.pmod1a_1))[-1])
+
+    simulator = Simulator(design)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    widths, golden = [len(list(run)) for high, run in groupby(pin) if high], unrolled.golden()
+    assert widths[:12] == [round(75 + 5 * golden.step([])[0]) for _ in range(12)]
+
+
 def listen(controller, stream, ticks):
     """From a terminal that is sent `stream` once it has been opened."""
     master, slave = os.openpty()
@@ -127,6 +159,7 @@ def test_sensors_reach_the_controller_and_trace_hears_them(files, tmp_path):
             '"servo", pin = "pmod2.1", microseconds = [1000, 2000], values = [0, 0.5]',
             "servos take 500 to 2,500",
         ),
+        ("[1000, 0]", "[1000, 0], values = [10, 90]", "never enter its range of 0 to 1"),
         ("[1000, 0]", "[5, 5]", "must differ"),
         ("[mcp3008]", "version = 2\n[mcp3008]", "version 1, not 2"),
     ],

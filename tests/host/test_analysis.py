@@ -96,3 +96,10 @@ def test_no_significant_difference_is_not_taken_for_equal(seeds, narrowest, said
     result = compare_widths(Table({"bits": list(means)}, rows), list("1234"), "4%")
     assert result["narrowest_bits"] == narrowest and said in result["conclusion"]
     assert result["widths"][0]["verdict"] == "worse"
+
+
+def test_seeds_that_tie_at_a_ceiling_must_rule_out_rare_failures():
+    assert [verdict(np.full(n, 500.0), np.full(n, 500.0), 50) for n in (28, 29)] == [
+        "undecided",
+        "equivalent",
+    ]

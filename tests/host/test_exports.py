@@ -161,7 +161,9 @@ def test_a_controllers_file_keeps_its_scaling():
     assert (again.sensors, again.motors) == (controller.sensors, controller.motors)
 
 
-@pytest.mark.parametrize("name", ["module", "a-b", "1st", "x\n", "../x", "top"])
+@pytest.mark.parametrize(
+    "name", ["module", "wand", "always_ff", "genvar", "a-b", "1st", "x\n", "../x", "top"]
+)
 def test_a_name_that_is_no_identifier_is_refused(tmp_path, name):
     with pytest.raises(bitbeast.InputError, match="will not do"):
         bitbeast.export(ROOT / "examples/latch.json", "c", tmp_path, name=name)

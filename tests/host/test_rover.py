@@ -25,7 +25,10 @@ def drive(tmp_path, wheels, engine="analytic", task="wander", arena=ROOM, **sett
     genome = (
         task.encoding.draw(np.random.default_rng(0))
         if not task.own_fittings
-        else task.encoding.adopt({"units": [["input", 0, []]] * 6 + [["output", 0, []]] * 4})
+        else task.adopt(
+            make_task(resolve({"task": "wander"})),
+            {"units": [["input", 0, []]] * 6 + [["output", 0, []]] * 4},
+        )
     )
     sensed, trial = [], Trial(genome, 0xBEA57, task.physics(engine, 4), None, camera := Recorder())
     result = follow(
@@ -100,6 +103,12 @@ def test_a_faulty_arena_is_refused_at_its_place(tmp_path, old, new, named):
         bitbeast.evolve("wander", tmp_path / "run", arenas=str(file))
     assert named in str(refusal.value) and "room.toml" in str(refusal.value)
     assert not (tmp_path / "run").exists()
+
+
+def test_seek_refuses_an_arena_where_the_lamp_would_be_at_the_start(tmp_path):
+    (file := tmp_path / "room.toml").write_text("size = [1.5, 1.5]\nstart = [0.7, 0.7, 0]")
+    with pytest.raises(bitbeast.InputError, match="too little free space"):
+        bitbeast.evolve("seek", tmp_path / "run", arenas=str(file))
 
 
 @pytest.mark.parametrize("backend", ["golden", "fpga", "mcu"])

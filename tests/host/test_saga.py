@@ -86,6 +86,11 @@ def test_a_run_starts_from_anothers_population_and_gains_eyes(tmp_path):
         before, after = ancestor.task.encoding.grow(old), run.task.encoding.grow(new)
         assert (after.wiring.inputs, after.wiring.feeds) == (10, before.wiring.feeds)
     assert len(theirs) == 11
+    seeker = bitbeast.Specimen.open(tmp_path / "b")
+    wider = seeker.changed({"eyes": 6, "gains": True, "neurons": 20})
+    assert wider.task.eyes(wider.genome)[:4] == seeker.task.eyes(seeker.genome)
+    with pytest.raises(bitbeast.InputError, match="weights = fixed"):
+        seeker.changed({"weights": "evolved"})
 
 
 def test_networks_grow_unless_links_cost(tmp_path):

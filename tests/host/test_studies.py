@@ -62,6 +62,11 @@ def test_failed_runs_are_listed_and_tried_again(tmp_path):
     assert done.returncode == 1 and "(room = 5) AssertionError" in done.stdout
     rows = list(csv.DictReader(io.StringIO(bitbeast.Study.open(tmp_path / "s").table().to_csv())))
     assert [bool(row["failure"]) for row in rows] == [True, False] * 2
+    assert "--plugin mine.py" in cli("study", "resume", tmp_path / "s").stderr
+    plugin.write_text(text.replace("/ 200", "/ 100"), encoding="utf-8")
+    assert (
+        "comes out differently" in cli("study", "resume", tmp_path / "s", "--plugin", plugin).stderr
+    )
     plugin.write_text(text, encoding="utf-8")
     assert (
         cli_json("study", "resume", tmp_path / "s", "--plugin", plugin, "--jobs", 1)["finished"]
@@ -83,6 +88,12 @@ def test_failed_runs_are_listed_and_tried_again(tmp_path):
         ("replicates = 2", "runs = 7", "there are 5 combinations"),
         ("bits = 2", "bits = 3", "unknown level of bits '3'"),
         ("bits = 2", 'bits = [2, 4, "float"]', "no run with size = small"),
+        ("replicates = 2", "seed = [1, 2]", "give replicates"),
+        (
+            "[[exclude]]",
+            '[[exclude]]\nbits = [4, "float"]\nsize = "=big"\n[[exclude]]',
+            "told apart",
+        ),
         ("[2, 4,", "[2, 2,", "all different"),
         ("replicates = 2", "neurons = 3", "'neurons' is set twice"),
     ],

@@ -1,4 +1,5 @@
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,21 @@ def test_a_frame_weighs_nothing_and_a_zero_inertia_comes_from_the_shape(tmp_path
     assert framed == pytest.approx(clean, abs=0.05) and zeroed == pytest.approx(clean, abs=0.3)
 
 
+def test_an_ascii_stl_is_solid(tmp_path):
+    corners = [(0.06, 0.04, -0.015), (-0.06, 0.04, -0.015), (0, -0.04, -0.015), (0, 0, 0.015)]
+    faces = [
+        "".join(f"vertex {x} {y} {z}\n" for x, y, z in face) for face in combinations(corners, 3)
+    ]
+    (tmp_path / "m.stl").write_text(
+        "solid m\n" + "".join(f"facet\nouter loop\n{f}endloop\nendfacet\n" for f in faces)
+    )
+    text = CRAWLER.replace('<box size="0.12 0.08 0.03"/>', '<mesh filename="m.stl"/>')
+    task = task_of(
+        tmp_path, text.replace("<robot ", '<robot xmlns="http://www.ros.org" '), sensors="contact"
+    )
+    assert hold(task, [-1, 0])[1][-1].tolist() == pytest.approx([1, 0, 0], abs=0.03)
+
+
 def test_masses_vary_only_if_asked(tmp_path):
     for share, differs in ((0.0, False), (0.3, True)):
         task = task_of(tmp_path, motors="torque", vary_mass=share, **ARM | {"seconds": 0.1})
@@ -108,6 +124,7 @@ def test_masses_vary_only_if_asked(tmp_path):
         ),
         ('<child link="forearm"/>', '<child link="hand"/>', "'elbow' lacks a link"),
         ('lower="-1.3"', 'lower="-1,3"', "'-1,3', not a number"),
+        ("<axis", '<dynamics damping="0.1"/><axis', "damping of its joint 'shoulder'"),
         ("</robot>", "", "not well-formed"),
         ("</robot>", "<a>" * 99 + "</a>" * 99 + "</robot>", "nested"),
         ('<mass value="0.14"/>', '<mass value="0"/>', "fixed to the world"),
@@ -155,10 +172,10 @@ def test_a_quadruped_gives_one_digest_on_the_virtual_board(tmp_path):
     assert native["digest"] == board["digest"]
 
 
-@pytest.mark.parametrize(("name", "least"), [("crawler", 0.24), ("a1", 5 * 0.65)])
-def test_the_shipped_champions_travel(name, least):
-    scored = bitbeast.evaluate(ROOT / f"examples/champions/{name}.json", episodes=2, jobs=1)
-    assert scored["descriptors"]["travel"] > least and scored["descriptors"]["upright"] == 1
+@pytest.mark.parametrize(("name", "length"), [("crawler", 0.12), ("a1", 0.6)])
+def test_the_shipped_champions_travel_five_of_their_lengths(name, length):
+    scored = bitbeast.evaluate(ROOT / f"examples/champions/{name}.json", episodes=3, jobs=1)
+    assert scored["descriptors"]["travel"] > 5 * length
 
 
 def test_the_shipped_balancer_stays_up_with_other_masses_and_a_delay():

@@ -1,6 +1,7 @@
 """What commands print: results to standard output, and progress to standard error."""
 
 import json
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +10,8 @@ from typing import Any
 
 from rich import progress
 from rich.console import Console
+
+from bitbeast_tools import plugins
 
 from ..figures import figure
 
@@ -101,7 +104,8 @@ def watching(
         yield update
     except BaseException:
         if begun:
-            print(f"Stopped. Go on with: {again}", file=sys.stderr)
+            files = [word for file in plugins.loaded() for word in ("--plugin", str(file))]
+            print(f"Stopped. Go on with: {again} {shlex.join(files)}".strip(), file=sys.stderr)
         raise
     finally:
         if console.is_terminal:

@@ -142,13 +142,6 @@ def run(
         _show(result, as_json)
 
 
-def _concluded(folder: Path, summary: dict[str, Any]) -> dict[str, Any]:
-    from ..studies.sweeps import conclude
-
-    study = bitbeast.Study.open(folder)
-    return summary | (conclude(study) if study.plan.margin else {})
-
-
 @group.command()
 def resume(
     folder: Folder,
@@ -166,7 +159,7 @@ def resume(
     setup = o.setup(locals())
     with watching(f"bitbeast study resume {folder}", "Runs") as progress:
         result = bitbeast.resume_study(folder, replicates=replicates, progress=progress, **setup)
-    _show(_concluded(folder, result), as_json)
+    _show(result, as_json)
 
 
 @group.command()
@@ -175,7 +168,7 @@ def show(folder: Folder, as_json: o.Json = False) -> None:
 
     Example: bitbeast study show studies/first
     """
-    _show(_concluded(folder, bitbeast.Study.open(folder).summary()), as_json, status=False)
+    _show(bitbeast.Study.open(folder).summary(), as_json, status=False)
 
 
 @group.command()

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from ctypes import byref
+from itertools import islice
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -39,6 +40,10 @@ class BodySettings(Experiment):
     reading_bits: int = Field(12, ge=8, le=MAX_READING_BITS)
     trims: bool = False
     one_tempo: bool = False
+
+    def genetic(self) -> set[str]:
+        waves = "frequency" in self.neuron_model().parameters
+        return super().genetic() | ({"one_tempo"} if waves else set())
 
 
 class ControlSettings(BodySettings):
@@ -86,10 +91,24 @@ class ControlTask(Task):
             self.encoding = NetworkEncoding(*sizes, one_tempo=experiment.one_tempo)
         self._gains = len(self.sensors) * (experiment.gains and bool(self.model.links))
         self._trims = len(self.motors) * experiment.trims
-        usual = [*fittings.PLAIN_GAIN * self._gains, *fittings.PLAIN_TRIM * self._trims]
-        if usual := [*usual, *self.own_fittings]:
-            genes = Genes([fittings.GENE] * len(usual), experiment)
-            self.encoding = FittedEncoding(self.encoding, genes, usual)
+        self._usual = [
+            fittings.PLAIN_GAIN * self._gains,
+            fittings.PLAIN_TRIM * self._trims,
+            self.own_fittings,
+        ]
+        if count := sum(map(len, self._usual)):
+            self.encoding = FittedEncoding(
+                self.encoding, Genes([fittings.GENE] * count, experiment)
+            )
+
+    def adopt(self, ancestor: Task, stored: Any) -> Genome:
+        """Gains, trims and further genes that the ancestor lacked get their usual codes."""
+        if not isinstance(ancestor, ControlTask):
+            raise ValueError("its body evolved with it")
+        theirs, codes = iter(stored.get("fittings", ())), list[int]()
+        for had, usual in zip(ancestor._usual, self._usual, strict=True):
+            codes += [*islice(theirs, len(had)), *usual[len(had) :]][: len(usual)]
+        return self.encoding.adopt(stored | {"fittings": codes})
 
     @abstractmethod
     def simulate(self, trial: Trial) -> Simulation:

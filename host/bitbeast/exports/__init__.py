@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pygments.lexers.hdl import SystemVerilogLexer, VerilogLexer
+from pygments.token import Name
+
 from bitbeast_model.controller import Controller
 from bitbeast_model.unrolled import Unrolled, unroll
 from bitbeast_tools.errors import InputError, unknown
@@ -16,13 +19,8 @@ from ..specimen import Source, Specimen, controller_of, replay_seed
 from ..task import slot_seed
 
 MAX_TICKS = 100_000
-_RESERVED = re.compile(
-    r"top|measured|design|whole|bench|avr_bench|stdint|stdio|stdlib|math|"  # our files, and C's
-    r"always|and|assign|begin|buf|case|cell|config|default|edge|else|end|event|for|force|forever|"
-    r"fork|function|generate|if|include|initial|inout|input|instance|integer|join|large|library|"
-    r"logic|medium|module|nand|nor|not|or|output|parameter|real|reg|release|repeat|signed|small|"
-    r"table|task|time|tri|use|wait|while|wire|xor|xnor"
-)
+_TAKEN = ("top", "whole", "bench", "stdint", "stdio", "stdlib", "bool", "wreal")
+"""By the files that measure an export, by C's headers, and by Icarus."""
 Files = dict[str, str]
 
 
@@ -63,6 +61,11 @@ def _writers() -> dict[str, Writer]:
     return ours | {"urdf": bodies.urdf, "mjcf": bodies.mjcf}
 
 
+def _is_reserved(name: str) -> bool:
+    kinds = (next(each().get_tokens(name))[0] for each in (VerilogLexer, SystemVerilogLexer))
+    return name in _TAKEN or any(kind is not Name for kind in kinds)
+
+
 def export(source: Source, format: str, out: str | Path, **options: Any) -> dict[str, Any]:
     """Write a champion or a controller's file into the folder `out`, and over nothing.
 
@@ -72,7 +75,7 @@ def export(source: Source, format: str, out: str | Path, **options: Any) -> dict
     order, writers = Order(source, **options), _writers()
     if format.lower() not in writers:
         raise InputError(unknown("format", format, writers))
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", order.name) or _RESERVED.fullmatch(order.name):
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", order.name) or _is_reserved(order.name):
         raise InputError(
             f"the name {order.name!r} will not do: take up to 40 of a-z, 0-9 and _, beginning with "
             "a letter, and no word that C or Verilog has a use for"

@@ -16,10 +16,8 @@ class Fitted(NamedTuple):
 
 
 class FittedEncoding(BrainEncoding):
-    """A genome from an experiment without fittings is given the `usual` ones."""
-
-    def __init__(self, brains: BrainEncoding, genes: Genes, usual: list[int]) -> None:
-        self._brains, self._genes, self._usual = brains, genes, usual
+    def __init__(self, brains: BrainEncoding, genes: Genes) -> None:
+        self._brains, self._genes = brains, genes
 
     def draw(self, rng: np.random.Generator) -> Fitted:
         return Fitted(self._brains.draw(rng), self._genes.draw(rng))
@@ -56,7 +54,7 @@ class FittedEncoding(BrainEncoding):
         return np.concatenate([self._brains.to_row(genome.brain), genome.fittings])
 
     def from_row(self, row: np.ndarray) -> Fitted:
-        cut = len(row) - len(self._usual)
+        cut = len(row) - len(self._genes.free)
         return Fitted(self._brains.from_row(row[:cut]), row[cut:].astype(int))
 
     def to_json(self, genome: Fitted) -> Any:
@@ -66,5 +64,4 @@ class FittedEncoding(BrainEncoding):
         return Fitted(self._brains.from_json(data), self._genes.check(data["fittings"]))
 
     def adopt(self, data: Any) -> Fitted:
-        brain = self._brains.adopt({key: data[key] for key in data if key != "fittings"})
-        return Fitted(brain, self._genes.check(data.get("fittings", self._usual)))
+        return Fitted(self._brains.adopt(data), self._genes.check(data["fittings"]))

@@ -11,7 +11,6 @@ from ..pictures import picture
 from ..studies import plots
 from ..studies.analysis import MEASURES, anova
 from ..studies.study import Study
-from ..studies.sweeps import conclude
 
 _MOST_ROWS = 2000
 
@@ -24,10 +23,12 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
     study = Study.open(folder)
     if measure.lower() not in MEASURES:
         raise InputError(unknown("measure", measure, MEASURES))
-    table, plan = study.table(), study.plan
+    table, plan, summary = study.table(), study.plan, study.summary()
     sweep, analysis, obstacle, pictures = None, None, None, {}
     if plan.margin:
-        sweep = conclude(study)
+        if log or measure.lower() != "score":
+            raise InputError("a sweep's report is of its scores; leave out --measure and --log")
+        sweep = summary
         pictures = {"Score against bits and LUTs": plots.widths(sweep)}
     else:
         need("statsmodels", "study")
@@ -42,8 +43,8 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
             obstacle = str(error)
     columns = ["run", *plan.factors, "training", "score", *["luts"] * plan.synthesise]
     return {
-        "name": folder.resolve().name,
-        "summary": study.summary(),
+        "name": study.folder.resolve().name,
+        "summary": summary,
         "plan": plan,
         "sweep": sweep,
         "analysis": analysis,

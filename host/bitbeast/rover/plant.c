@@ -11,7 +11,7 @@
 #define SWING 5.0       /* rad for each m driven into a wall, by which it turns to face it, as in PyBullet */
 #define JOLT 10.0       /* rad for each m driven into a wall, times the noise, that a collision can turn */
 #define HALF_BRIGHT 8.0 /* m, at which the lamp gives half of its light */
-#define TRIES 10000
+#define CLEARANCE 0.45  /* m, round a random start or lamp */
 
 enum { WANDER, ENCLOSE, SEEK };
 
@@ -58,19 +58,13 @@ static int meets(const obstacle *o, point a, point b) {
            length(from(o, b)) < o->radius || length(away(c, a, b)) < o->radius || length(away(d, a, b)) < o->radius;
 }
 
-/* A place with that much room round it, and at least `apart` from the robot. Failing that, the start. */
-static point somewhere(plant *p, double clearance, double apart) {
+/* A place at random, and whether it has that much room round it. */
+static int somewhere(plant *p, double clearance, double *at) {
     const room *r = p->room;
-    for (int tries = 0; tries < TRIES; tries++) {
-        point at;
-        at.x = bb_uniform(&p->generator) * r->size[0];
-        at.y = bb_uniform(&p->generator) * r->size[1];
-        int clear = length((point){at.x - p->pose[0], at.y - p->pose[1]}) >= apart;
-        for (int32_t i = 0; clear && i < r->count; i++)
-            clear = length(from(r->obstacles + i, at)) > r->obstacles[i].radius + clearance;
-        if (clear) return at;
-    }
-    return (point){r->start[0], r->start[1]};
+    for (int i = 0; i < 2; i++) at[i] = bb_uniform(&p->generator) * r->size[i];
+    for (const obstacle *o = r->obstacles; o < r->obstacles + r->count; o++)
+        if (length(from(o, (point){at[0], at[1]})) <= o->radius + clearance) return 0;
+    return 1;
 }
 
 static void feel(plant *p) {
@@ -112,21 +106,26 @@ static void sense(plant *p, double *values) {
 
 static double to_goal(const plant *p, point at) { return length((point){p->goal[0] - at.x, p->goal[1] - at.y}); }
 
-void plant_begin(plant *p, uint32_t seed, double *values) {
+/* Returns whether it found room for a start, and for a lamp far enough from it. */
+int32_t plant_place(plant *p, uint32_t seed, int32_t most_tries) {
     const room *r = p->room = p->rooms + seed % (uint32_t)p->room_count;
     const double apart = fmax(2 * GOAL, fmin(r->size[0], r->size[1]) / 3);
     p->generator = seed;
-    p->score = p->ticks = p->bumps = 0;
     for (int i = 0; i < 3; i++) p->pose[i] = r->start[i];
-    if (p->anywhere) {
-        if (r->has_goal) p->pose[0] = r->goal[0], p->pose[1] = r->goal[1];
-        const point at = somewhere(p, WHISKER, p->task == SEEK && r->has_goal ? apart : 0);
-        p->pose[0] = at.x, p->pose[1] = at.y, p->pose[2] = PI * either_way(p);
+    for (int i = 0; i < 2; i++) p->goal[i] = r->goal[i];
+    if (p->anywhere) p->pose[2] = PI * either_way(p);
+    for (int tries = 0; tries < most_tries; tries++) {
+        if (p->anywhere && !somewhere(p, CLEARANCE, p->pose)) continue;
+        if (p->task != SEEK) return 1;
+        if (!r->has_goal && !somewhere(p, CLEARANCE, p->goal)) continue;
+        if (to_goal(p, (point){p->pose[0], p->pose[1]}) >= apart) return 1;
     }
-    if (p->task == SEEK) {
-        const point at = r->has_goal ? (point){r->goal[0], r->goal[1]} : somewhere(p, GOAL, apart);
-        p->goal[0] = at.x, p->goal[1] = at.y;
-    }
+    return 0;
+}
+
+void plant_begin(plant *p, uint32_t seed, double *values) {
+    plant_place(p, seed, INT32_MAX); /* the task has seen that a few thousand tries are enough */
+    p->score = p->ticks = p->bumps = 0;
     sense(p, values);
     p->nearest = to_goal(p, p->path[0]);
 }

@@ -1,7 +1,7 @@
 """What the robot's tasks share."""
 
 import math
-from ctypes import c_double
+from ctypes import byref, c_double
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -97,6 +97,13 @@ class Rover(CompiledTask):
             raise InputError(f"the experiment has no copy of the arena {min(missing)}")
         self.arenas = [parse_arena(experiment.files[name], name) for name in experiment.arenas]
         self._rooms = (Room * len(self.arenas))(*map(_room, self.arenas))
+        plant = self.plant("none", self.training)
+        for index, name in enumerate(experiment.arenas):
+            if not self.c.plant_place(byref(plant), 100_003 * len(self.arenas) + index, 5000):
+                raise InputError(
+                    f"the arena {name} has too little free space: a random start or lamp needs "
+                    "0.45 m round it, and seek needs them a third of the arena, and 1 m, apart"
+                )
 
     def eyes(self, genome: Genome) -> list[tuple[float, float]]:
         """The direction and acceptance angle of each, in radians. One that is absent accepts 0."""

@@ -44,7 +44,8 @@ class CmaEs(Search):
         if self._cube.dimensions > MAX_GENES or self.experiment.population < 4:
             raise InputError(
                 f"cma-es takes a population of 4 or more, and up to {MAX_GENES:,} genes; this has "
-                f"{self.experiment.population} and {self._cube.dimensions:,}"
+                f"{self.experiment.population} and {self._cube.dimensions:,}. Give "
+                "fewer neurons, layers = 0, or --search ga"
             )
         self._learnt: dict[str, Any] = {}
         self._merits: list[float] = []

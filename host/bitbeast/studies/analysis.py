@@ -131,6 +131,8 @@ def anova(
         )
         if df := round(without.df_resid - within.df_resid):
             rows.append((term, df, max(0.0, float(without.ssr - within.ssr))))
+    if len(rows) < len(sizes) or any(len(term) > 1 for term, _, _ in rows[: len(sizes)]):
+        raise InputError("the runs so far cannot tell the factors' effects apart")
     ratios = [squares / df / variance for _, df, squares in rows]
     chances = [
         stats.f.sf(f, df, whole.df_resid) for f, (_, df, _) in zip(ratios, rows, strict=True)

@@ -59,7 +59,10 @@ class Conductor:
         if self._synthesise and run.task.model.bits:
             from ..exports.verilog import luts
 
-            result["luts"] = luts(Specimen(run.task, genome))
+            try:
+                result["luts"] = luts(Specimen(run.task, genome))
+            except BitbeastError as error:
+                result["failure"] = f"it was evolved and scored, but not synthesised: {error}"
         return result
 
     def pilot(self, settings: dict[str, Any]) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import tracked
 
 from .plan import Plan
 
@@ -59,9 +60,9 @@ def d_optimal(matrix: sparse.csr_array, count: int) -> list[int]:
     def add_best() -> None:
         change(int(np.where(taken, -1, variance * (1 + 1e-6 * lots)).argmax()), 1)
 
-    for _ in range(count):
+    for _ in tracked(range(count), "Choosing a fraction"):
         add_best()
-    for _ in range(_PASSES):
+    for _ in tracked(range(_PASSES), "Improving it"):
         for row in np.flatnonzero(taken).tolist():
             change(row, -1)
             add_best()
@@ -76,6 +77,12 @@ def design(plan: Plan) -> list[list[int]]:
     if matrix.shape[1] > MAX_PARAMETERS:
         raise InputError(
             f"its model has over {MAX_PARAMETERS:,} parameters; use fewer levels{remedy}"
+        )
+    mains = model_matrix(cells, plan.sizes, terms(len(plan.sizes), False))
+    if _estimable(mains).shape[1] < mains.shape[1]:
+        raise InputError(
+            "the exclusions tie some factors' levels together, so their effects could not be told "
+            "apart; make those one factor, whose levels set several keys"
         )
     parameters, count = (matrix := _estimable(matrix)).shape[1], plan.runs or len(cells)
     if count > len(cells):

@@ -17,7 +17,7 @@ from ..evaluation.process import Recipe
 from ..evolution import Progress, unwatched
 from .conductor import Conductor, conduct, pilot
 from .plan import Plan, read_plan
-from .study import WHAT, Study, first_records, is_study
+from .study import WHAT, Study, first_records, is_study, plugin_digests
 
 _PILOTS, _SYNTHESIS_SECONDS = 6, 6
 
@@ -47,19 +47,57 @@ def _estimate(study: Study, crew: Crew, left: int, a_run: float | None) -> float
     return seconds
 
 
+def _check_plugins(opened: store.Store, study: Study, crew: Crew) -> None:
+    """If one has changed, its quickest run is repeated, so that unlike results are never mixed."""
+    if (present := plugin_digests()) == study.plugins:
+        return
+    for name in study.plugins.keys() - present.keys():
+        raise InputError(f"the study was begun with --plugin {name}; give that again")
+    finished = (
+        (r["seconds"], n, r["digest"], r["score"])
+        for (_, n), r in opened.each("run")
+        if "score" in r
+    )
+    if quickest := min(finished, default=None):
+        announce(f"A plugin has changed. Repeating run {quickest[1]}, to see whether that matters")
+        ((_, again),) = crew.each(conduct, [(None, study.settings(quickest[1]))])
+        if (again.get("digest"), again.get("score")) != quickest[2:]:
+            raise InputError(
+                f"with the plugins as they are now, run {quickest[1]} comes out differently; "
+                "restore them, or begin another study"
+            )
+    opened.write({("plugins", 0): present})
+
+
 def _finish(opened: store.Store, study: Study, crew: Crew, progress: Progress) -> None:
     """Runs that failed are tried again."""
     done, seconds = np.zeros(study.runs + 1, bool), 0.0
     for (_, number), result in opened.each("run"):
-        done[number], seconds = "failure" not in result, seconds + result.get("seconds", 0)
+        done[number], seconds = "score" in result, seconds + result.get("seconds", 0)
     if (finished := int(done.sum())) == study.runs:
         return
+    _check_plugins(opened, study, crew)
     _estimate(study, crew, study.runs - finished, seconds / finished if finished else None)
     progress(finished, study.runs, None)
     waiting = ((n, study.settings(n)) for n in range(1, study.runs + 1) if not done[n])
     for count, (number, result) in enumerate(crew.each(conduct, waiting), finished + 1):
         opened.write({("run", number): result})
         progress(count, study.runs, None)
+
+
+def _go_on(
+    folder: Path, changes: Mapping[str, Any], progress: Progress, setup: Mapping[str, Any]
+) -> dict[str, Any]:
+    with store.Store(folder, what=WHAT, write=True) as opened:
+        study = Study.within(opened)
+        study.plan = Plan.parse(study.plan.model_dump() | dict(changes))
+        if (last := max((number for (_, number), _ in opened.each("run")), default=0)) > study.runs:
+            begun = -(-last // study.cells)
+            raise InputError(f"the study has begun {begun} replicates, so it cannot have fewer")
+        with _crew(study, setup) as crew:
+            opened.write({("plan", 0): study.plan.model_dump()})
+            _finish(opened, study, crew, progress)
+    return study.summary()
 
 
 def resume_study(
@@ -69,20 +107,10 @@ def resume_study(
     progress: Progress = unwatched,
     **setup: Any,
 ) -> dict[str, Any]:
-    """Finish a study, or extend it to `replicates` in all."""
-    with store.Store(Path(folder), what=WHAT, write=True) as opened:
-        study = Study.within(opened)
-        if replicates is not None:
-            if replicates < study.plan.replicates:
-                raise InputError(
-                    f"the study has {study.plan.replicates} replicates already, not {replicates}"
-                )
-            study.plan = Plan.parse(study.plan.model_dump() | {"replicates": replicates})
-        study.runs  # noqa: B018 - refuses too many
-        with _crew(study, setup) as crew:
-            opened.write({("plan", 0): study.plan.model_dump()})
-            _finish(opened, study, crew, progress)
-    return study.summary()
+    """Finish a study, or take it to `replicates` in all."""
+    return _go_on(
+        Path(folder), {} if replicates is None else {"replicates": replicates}, progress, setup
+    )
 
 
 def carry_out(
@@ -90,16 +118,16 @@ def carry_out(
 ) -> dict[str, Any]:
     """Begin the study in `folder`, or go on with it if it is there already."""
     if is_study(folder) and not dry_run:
-        stored, free = Study.open(folder).plan, {"replicates", "margin"}
-        if stored.model_dump(exclude=free) != plan.model_dump(exclude=free) or list(
-            stored.factors
-        ) != list(plan.factors):
+        if not (stored := Study.open(folder)).follows(plan):
             raise InputError(
-                f"{folder} holds another study; only its replicates can change. Give another --out"
+                f"{folder} holds another study, or one whose arenas or robots were different; only "
+                "its replicates can change. Give another --out"
             )
-        return resume_study(
-            folder, replicates=max(plan.replicates, stored.replicates), progress=progress, **setup
-        )
+        changes = {
+            "replicates": max(plan.replicates, stored.plan.replicates),
+            "margin": plan.margin,
+        }
+        return _go_on(folder, changes, progress, setup)
     if not dry_run:
         store.check_vacant(folder, WHAT)
     study = Study(folder, records := first_records(plan))

@@ -1,7 +1,7 @@
 """Whether a width does as well as floating point, by two one-sided tests."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,12 +49,23 @@ def difference(ours: np.ndarray, theirs: np.ndarray, tail: float = ALPHA) -> lis
     return [float(gap - half), float(gap + half)]
 
 
+def seeds_needed(scores: np.ndarray, margin: float) -> int:
+    """Where most seeds tie at a ceiling, their spread says nothing of the rare one that fails.
+
+    Then there must be enough to rule out a share of total failures that would use up the margin.
+    """
+    at_ceiling = len(scores) and np.mean(scores == scores.max()) > 0.5
+    if not at_ceiling or not 0 < margin < abs(scores.max()):
+        return FEWEST_SEEDS
+    return max(FEWEST_SEEDS, math.ceil(math.log(ALPHA) / math.log(1 - margin / abs(scores.max()))))
+
+
 def verdict(ours: np.ndarray, theirs: np.ndarray, margin: float) -> str:
     """`no worse` passes the test from below, and may be better by more than the margin."""
     if min(len(ours), len(theirs)) < FEWEST_SEEDS:
         return "undecided"
     low, high = difference(ours, theirs)
-    if low >= -margin:
+    if low >= -margin and len(ours) >= seeds_needed(ours, margin):
         return "equivalent" if high <= margin else "no worse"
     return "worse" if high < -margin else "undecided"
 
@@ -76,16 +87,31 @@ def compare_widths(
         row["difference"] = difference(scores, real) if compared else None
         rows.append(row | {"verdict": None if bits == "float" else verdict(scores, real, allowed)})
     narrowest: Any = next((row["bits"] for row in rows if row["verdict"] in AS_GOOD), None)
-    unsure = [
-        r["bits"] for r in rows if r["verdict"] == "undecided" and r["bits"] < (narrowest or 9)
-    ]
-    listed = ", ".join(map(str, unsure))
-    if narrowest:
-        said = f"{narrowest}-bit neurons do as well as floating point, within {allowed:.3g}."
-        said += f" There are too few seeds to tell for {listed}." * bool(unsure)
-    elif unsure:
-        said = f"There are too few seeds to tell whether {listed} bits come within "
-        said += f"{allowed:.3g} of floating point."
-    else:
-        said = f"Every width falls more than {allowed:.3g} short of floating point."
+    said = _conclusion(rows[:-1], narrowest, f"{allowed:.3g}" if len(real) else margin)
+    needed = max(seeds_needed(table.values(measure, bits=bits), allowed) for bits in widths)
+    if not narrowest and needed > max(FEWEST_SEEDS, len(real)):
+        said += f" Where the seeds tie at a ceiling, it takes {needed} to rule out rare failures."
+    idle = table.values("baseline_none", bits="float")
+    if narrowest and len(idle) and real.mean() - np.mean(idle) < allowed:
+        said += " But floating point does little better than no controller, so evolve for longer."
     return {"narrowest_bits": narrowest, "margin": allowed, "conclusion": said, "widths": rows}
+
+
+def _conclusion(rows: list[dict[str, Any]], narrowest: int | None, margin: str) -> str:
+    def those(keep: Callable[[dict[str, Any]], object]) -> str:
+        return ", ".join(str(row["bits"]) for row in rows if keep(row))
+
+    unsure = those(lambda row: row["verdict"] == "undecided" and row["bits"] < (narrowest or 9))
+    if not narrowest and unsure:
+        question = f"whether {unsure} bits come within {margin} of floating point"
+        return f"There are too few seeds to tell {question}."
+    if not narrowest:
+        return f"Every width falls more than {margin} short of floating point."
+    wider = those(lambda row: row["verdict"] == "worse" and row["bits"] > narrowest)
+    better = those(lambda row: row["verdict"] == "no worse" and row["difference"][0] > 0)
+    return (
+        f"{narrowest}-bit neurons do as well as floating point, within {margin}."
+        + f" There are too few seeds to tell for {unsure}." * bool(unsure)
+        + f" Yet {wider} bits do worse." * bool(wider)
+        + f" {better} bits beat floating point, which is then no ceiling." * bool(better)
+    )

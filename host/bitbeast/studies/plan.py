@@ -60,7 +60,7 @@ class Plan(Document):
     runs: int | None = None
     interactions: bool = True
     synthesise: bool = False
-    replicates: int = Field(1, ge=1, le=MAX_RUNS)
+    replicates: int = Field(default=1, ge=1, le=MAX_RUNS)
     margin: str | None = None
 
     @property
@@ -110,7 +110,10 @@ def levels_of(name: str, given: Any) -> Levels:
     else:
         raise InputError(f"the factor {name!r} needs a list of levels, or a table of tables")
     if not 2 <= len({level.lower() for level, _ in pairs}) == len(pairs) <= MAX_LEVELS:
-        raise InputError(f"the factor {name!r} needs 2 to {MAX_LEVELS} levels, all different")
+        raise InputError(
+            f"the factor {name!r} needs 2 to {MAX_LEVELS} levels, all different, "
+            "with quotes round any name that has a dot"
+        )
     return dict(pairs)
 
 
@@ -131,18 +134,21 @@ def _rule(given: Mapping[str, Any], factors: Mapping[str, Levels]) -> dict[str, 
 
 def check_keys(plan: Plan) -> None:
     """Each key is one that an experiment has, and only one factor sets it."""
-    owners: dict[str, str] = {}
-    for index, (name, levels) in enumerate(plan.factors.items()):
+    if type(seed := plan.base.get("seed", 0)) is not int or seed < 0:
+        raise InputError(f"seed is one whole number, not {seed!r}; for more seeds, give replicates")
+    owners, known, firsts = dict[str, str](), set[str](), np.eye(len(plan.sizes), dtype=int)
+    for first, size in zip(firsts, plan.sizes, strict=True):
+        for at in range(size):  # a level that is a task or a search brings keys of its own
+            known |= set(experiment_keys(plan.settings((first * at).tolist()))[0].model_fields)
+    for name, levels in plan.factors.items():
         if name in COLUMNS:
             raise InputError(
                 f"{name!r} cannot be a factor" + "; give replicates" * (name == "seed")
             )
-        for at, keys in enumerate(levels.values()):
-            cell = [at * (index == each) for each in range(len(plan.factors))]
-            known = experiment_keys(plan.settings(cell))[0].model_fields
+        for keys in levels.values():
             for key in keys:
                 if key not in known or key in ("seed", "files"):
-                    raise InputError(unknown("factor", key, set(known) - {"seed", "files"}))
+                    raise InputError(unknown("factor", key, sorted(known - {"seed", "files"})))
                 if owners.setdefault(key, name) != name or key in plan.base:
                     raise InputError(
                         f"the key {key!r} is set twice: by the factor {name!r}, and elsewhere"
@@ -156,19 +162,15 @@ def read_plan(path: Path, changes: Mapping[str, Any]) -> Plan:
     given = parse_toml(read_text(path), path)
     try:
         check_version(given, "study", VERSION)
-        base = relocated(
-            {k: v for k, v in given.items() if k not in _File.model_fields}, path.parent
-        )
-        given |= lower_keys(changes)
-        file = _File.parse({key: given[key] for key in _File.model_fields if key in given})
-        base |= {key: given[key] for key in lower_keys(changes) if key not in _File.model_fields}
-        factors = {
-            name: {
-                level: relocated(keys, path.parent, base.get("task"))
-                for level, keys in levels_of(name, levels).items()
-            }
-            for name, levels in lower_keys(file.factors).items()
-        }
+        changes = lower_keys(changes)
+        file = _File.parse({k: v for k, v in (given | changes).items() if k in _File.model_fields})
+        factors = {name: levels_of(name, each) for name, each in lower_keys(file.factors).items()}
+        base = {key: value for key, value in given.items() if key not in _File.model_fields}
+        tables = [base, *(keys for levels in factors.values() for keys in levels.values())]
+        tasks = [keys["task"] for keys in tables if "task" in keys]
+        for keys in tables:
+            keys |= relocated(keys, path.parent, tasks)
+        base |= {key: value for key, value in changes.items() if key not in _File.model_fields}
         check_keys(Plan(base=base, factors=factors))
         own = file.model_dump(exclude={"version", "factors", "exclude"})
         plan = Plan(

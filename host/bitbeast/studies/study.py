@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bitbeast_tools import plugins
 from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import tracked
 
 from ..experiment import resolve
 from ..search import make_search
@@ -14,6 +16,7 @@ from ..specimen import Specimen
 from ..store import Damaged, Records, Store
 from ..task import make_task
 from .design import design
+from .equivalence import compare_widths
 from .plan import COLUMNS, MAX_RUNS, Plan
 from .table import Table
 
@@ -21,13 +24,25 @@ WHAT = "study"
 
 
 def is_study(folder: str | Path) -> bool:
-    return (Path(folder) / f"{WHAT}.sqlite").exists()
+    return (Path(folder) / f"{WHAT}.sqlite").exists() or Path(folder).name == f"{WHAT}.sqlite"
+
+
+def plugin_digests() -> dict[str, str]:
+    return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in plugins.loaded()}
+
+
+def _essence(settings: dict[str, Any]) -> object:
+    """What an experiment's results depend on, wherever its files lie."""
+    experiment = resolve(settings)
+    whole = experiment.model_dump(exclude={"files"})
+    paths = experiment.relocate(whole, Path())
+    return {key: whole[key] for key in whole if key not in paths}, list(experiment.files.values())
 
 
 def first_records(plan: Plan) -> Records:
     """Every combination is tried, so that an impossible one is refused before anything runs."""
     cells, libraries, bundles, rows = design(plan), dict[str, str](), list[dict[str, str]](), []
-    for cell in cells:
+    for cell in tracked(cells, "Checking combinations"):
         try:
             task = make_task(experiment := resolve(plan.settings(cell)))
             make_search(experiment, task.encoding, task.descriptors)
@@ -43,6 +58,7 @@ def first_records(plan: Plan) -> Records:
         ("design", 0): rows,
         ("files", 0): bundles,
         ("versions", 0): libraries,
+        ("plugins", 0): plugin_digests(),
     }
 
 
@@ -54,6 +70,7 @@ class Study:
         try:
             self.plan, self.versions = Plan.parse(records["plan", 0]), dict(records["versions", 0])
             self._design, self._files = records["design", 0], records["files", 0]
+            self.plugins = dict(records.get(("plugins", 0), {}))
             for bundle, *cell in self._design:
                 self.plan.labels(cell), self._files[bundle]
         except (LookupError, TypeError, ValueError, InputError) as error:
@@ -61,7 +78,7 @@ class Study:
 
     @classmethod
     def within(cls, store: Store) -> "Study":
-        kinds = ("plan", "design", "files", "versions")
+        kinds = ("plan", "design", "files", "versions", "plugins")
         return cls(store.folder, dict(record for kind in kinds for record in store.each(kind)))
 
     @classmethod
@@ -83,6 +100,23 @@ class Study:
         replicate, at = divmod(number - 1, self.cells)
         bundle, *cell = self._design[at]
         return self.plan.settings(cell, replicate) | {"files": self._files[bundle]}
+
+    def follows(self, plan: Plan) -> bool:
+        """Whether `plan` gives the same runs, with its files as they are now."""
+        shapes = [
+            (
+                [(name, list(levels)) for name, levels in each.factors.items()],
+                each.exclude,
+                each.runs,
+                each.interactions,
+                each.synthesise,
+            )
+            for each in (plan, self.plan)
+        ]
+        return shapes[0] == shapes[1] and all(
+            _essence(plan.settings(cell)) == _essence(self.settings(number))
+            for number, (_, *cell) in enumerate(self._design, 1)
+        )
 
     @contextmanager
     def _results(self) -> Iterator[Iterator[tuple[int, dict[str, Any]]]]:
@@ -117,24 +151,22 @@ class Study:
         return Specimen(task, task.encoding.from_json(result["genome"]))
 
     def summary(self) -> dict[str, Any]:
-        totals, failed, digest = (
-            {"finished": 0, "evaluations": 0, "ticks": 0, "seconds": 0.0},
-            [],
-            hashlib.sha256(),
-        )
+        """A run whose synthesis failed has still finished, and is listed as failed too."""
+        totals = {"finished": 0, "evaluations": 0, "ticks": 0, "seconds": 0.0}
+        failed, digest = [], hashlib.sha256()
         for row in self.rows():
             if row["failure"]:
                 failed.append({key: row[key] for key in ("run", *self.plan.factors, "failure")})
-                continue
-            totals = {key: total + row.get(key, 1) for key, total in totals.items()}
-            digest.update(f"{row['run']} {row['digest']} {row['score']!r}\n".encode())
-        described = {
-            "study": str(self.folder),
-            "runs": self.runs,
-            "replicates": self.plan.replicates,
+            if row["score"] is not None:
+                totals = {key: total + row.get(key, 1) for key, total in totals.items()}
+                digest.update(f"{row['run']} {row['digest']} {row['score']!r}\n".encode())
+        summary = {"study": str(self.folder), "runs": self.runs, "replicates": self.plan.replicates}
+        summary |= totals | {
+            "failed": failed,
+            "digest": digest.hexdigest(),
+            "versions": self.versions,
         }
-        return (
-            described
-            | totals
-            | {"failed": failed, "digest": digest.hexdigest(), "versions": self.versions}
-        )
+        if self.plan.margin:
+            widths = [level for level in self.plan.factors["bits"] if level != "float"]
+            summary |= compare_widths(self.table(), widths, self.plan.margin)
+        return summary

@@ -10,17 +10,9 @@ from bitbeast_tools.errors import InputError
 from ..backends import Setup
 from ..evolution import Progress, unwatched
 from ..experiment import read_settings
-from ..store import Store
 from .driver import carry_out
-from .equivalence import compare_widths, parse_margin
+from .equivalence import parse_margin
 from .plan import Plan, levels_of
-from .study import WHAT, Study
-
-
-def conclude(study: Study) -> dict[str, Any]:
-    assert study.plan.margin
-    widths = [level for level in study.plan.factors["bits"] if level != "float"]
-    return compare_widths(study.table(), widths, study.plan.margin)
 
 
 def sweep(
@@ -55,9 +47,4 @@ def sweep(
             "margin": margin,
         }
     )
-    summary = carry_out(plan, Path(out), progress, False, setup)
-    with Store(Path(out), what=WHAT, write=True) as opened:
-        study = Study.within(opened)
-        study.plan = study.plan.model_copy(update={"margin": margin})
-        opened.write({("plan", 0): study.plan.model_dump()})
-    return summary | conclude(study)
+    return carry_out(plan, Path(out), progress, False, setup)

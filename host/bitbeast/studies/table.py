@@ -57,7 +57,7 @@ class Table(NamedTuple):
     def values(self, measure: str, **levels: str) -> np.ndarray:
         """Of the runs that have it, at those levels."""
         rows = (row for row in self.rows if all(row[name] == at for name, at in levels.items()))
-        return np.array([float(row[measure]) for row in rows if row[measure] not in (None, "")])
+        return np.array([float(row[measure]) for row in rows if row.get(measure) not in (None, "")])
 
     def cells(self) -> np.ndarray:
         numbers = [

@@ -43,8 +43,8 @@ def _make(name: str, options: str) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # that a later version exists
             return gymnasium.make(name, **settings)
-    except (gymnasium.error.Error, ImportError, TypeError) as error:
-        raise InputError(f"cannot make {name}: {error}") from None
+    except Exception as error:  # of whatever kind the environment raises for its options
+        raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
 
 
 def _kind(space: Any) -> str:

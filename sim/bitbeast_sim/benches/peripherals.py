@@ -87,6 +87,9 @@ async def an_encoder_counts_every_edge_at_5_mhz_and_no_glitch(dut: Any) -> None:
 async def the_converter_is_read_within_its_data_sheet(dut: Any) -> None:
     counts = dict(zip(CHANNELS, (0, 1023, 0b1010011001, 0b0101100110), strict=True))
     await _begin(dut)
+    dut.adc_miso.value = 1
+    await RisingEdge(dut.adc_absent)
+    await RisingEdge(dut.adc_cs)
     chip = Mcp3008(dut.adc_cs, dut.adc_sclk, dut.adc_mosi, dut.adc_miso, counts)
     cocotb.start_soon(chip.run())
     cocotb.start_soon(chip.watch_data())
@@ -95,7 +98,7 @@ async def the_converter_is_read_within_its_data_sheet(dut: Any) -> None:
         word = dut.adc_counts.value.to_unsigned()
         assert [word >> 10 * n & 1023 for n in range(len(CHANNELS))] == list(counts.values())
         counts |= {channel: count ^ 0x155 for channel, count in counts.items()}
-    assert chip.conversions >= 16
+    assert chip.conversions >= 16 and not dut.adc_absent.value
 
 
 @cocotb.test(timeout_time=20, timeout_unit="ms")

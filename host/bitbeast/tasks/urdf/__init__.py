@@ -65,7 +65,9 @@ class Urdf(ControlTask):
             raise InputError("none of its links has a <collision>, so it would fall for ever")
         client = borrow()
         try:  # to refuse it before a run begins
-            Robot(client, described, self.driven, experiment, Physics("pybullet", 1))
+            Robot(
+                client, described, self.driven, experiment, Physics("pybullet", experiment.substeps)
+            ).check()
         finally:
             give_back(client)
 

@@ -69,6 +69,7 @@ def _parse(data: bytes | str) -> Element:
             raise InputError(
                 "it uses xacro; expand it first, as with `xacro robot.xacro > robot.urdf`"
             )
+        element.tag = element.tag.rpartition("}")[2]
     if root.tag != "robot" or root.find("link") is None:
         raise InputError("it holds no <robot> with a <link>")
     return root
@@ -83,6 +84,23 @@ def _find_mesh(name: str, urdf: Path) -> Path:
             if (folder / tail).is_file():
                 return folder / tail
     raise InputError(f"its mesh {name} is missing")
+
+
+def _read_mesh(file: Path) -> bytes:
+    """PyBullet takes only the binary form of STL, and loads the other as no shape at all."""
+    data = read_bytes(file)
+    if file.suffix.lower() != ".stl" or len(data) == 84 + 50 * int.from_bytes(
+        data[80:84], "little"
+    ):
+        return data
+    try:
+        corners = np.array(
+            re.findall(rb"vertex\s+(\S+)\s+(\S+)\s+(\S+)", data, re.I), "<f4"
+        ).reshape(-1, 9)
+    except ValueError:
+        raise InputError(f"its mesh {file.name} is not a sound STL file") from None
+    faces = (bytes(12) + face.tobytes() + bytes(2) for face in corners)
+    return bytes(80) + len(corners).to_bytes(4, "little") + b"".join(faces)
 
 
 def locate(name: str) -> Path:
@@ -104,7 +122,7 @@ def bundle(path: Path) -> dict[str, str]:
             raise InputError(f"its mesh {file.name} is not an OBJ, STL or DAE file")
     if sum(file.stat().st_size for file in meshes) > MAX_FILE_BYTES:
         raise InputError(f"its collision meshes are over {MAX_FILE_BYTES >> 20} MiB; simplify them")
-    packed = {name: zlib.compress(read_bytes(file)) for file, name in meshes.items()}
+    packed = {name: zlib.compress(_read_mesh(file)) for file, name in meshes.items()}
     return {ROBOT: tostring(root, "unicode")} | {
         name: base64.b64encode(data).decode() for name, data in packed.items()
     }
@@ -174,7 +192,8 @@ def _root_link(root: Element) -> Element:
 def _has_inertia(link: Element) -> bool:
     keys = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
     matrix = np.reshape([_number(link, "inertial/inertia", key) or 0.0 for key in keys], (3, 3))
-    return bool(np.linalg.eigvalsh(matrix).min() > 0)
+    least, middle, most = np.linalg.eigvalsh(matrix)
+    return bool(least > 0 and most <= least + middle)
 
 
 def _set_inertial(link: Element, mass: float) -> None:

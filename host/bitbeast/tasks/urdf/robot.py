@@ -72,6 +72,29 @@ class Robot:
     def _change(self, link: int, **settings: Any) -> None:
         pybullet.changeDynamics(self.body, link, **settings, physicsClientId=self.client)
 
+    def check(self) -> None:
+        """Refuse what PyBullet has loaded wrongly, or would blow up on."""
+        for name in self._description.solid:
+            if not pybullet.getCollisionShapeData(self.body, self.link_of[name], self.client):
+                raise InputError(f"PyBullet cannot read the <collision> of its link {name!r}")
+        joints = sorted(self._movable)
+        if not any(dampings := [self.infos[joint][6] for joint in joints]):
+            return
+        self.weigh(np.random.default_rng(0))
+        with quiet():
+            masses = pybullet.calculateMassMatrix(
+                self.body, [0.0] * len(joints), physicsClientId=self.client
+            )
+        # It applies damping as a torque from the last step's speed, which must not overshoot.
+        overshoots = np.diag(np.linalg.pinv(masses))[-len(joints) :] * dampings * self._step
+        if overshoots.max() > 2:
+            needed = math.ceil(overshoots.max() * self._physics.substeps)
+            name = self.infos[joints[overshoots.argmax()]][1].decode()
+            raise InputError(
+                f"the damping of its joint {name!r} is too strong for the step, and would "
+                f"blow up; lower it, or give substeps = {needed}"
+            )
+
     def weigh(self, rng: np.random.Generator) -> None:
         """Give each link its mass and friction for this episode."""
         experiment = self._experiment
@@ -83,7 +106,7 @@ class Robot:
                 self._change(
                     link, mass=mass * factor
                 )  # which also takes its inertia from its shape
-            if mass and name not in self._description.shapeless:
+            if mass and all(inertia) and name not in self._description.shapeless:
                 self._change(link, localInertiaDiagonal=[factor * each for each in inertia])
             self._change(link, lateralFriction=friction * self._description.grips.get(name, 1))
 

@@ -72,6 +72,8 @@ class Settings(ControlSettings):
         implied |= {"patience": 25} if self.search == "cma-es" else {}
         if self.fitness.lower() != "speed":
             return implied | {"episodes": 3}
-        waves = {"model": "oscillator" if "sensors" in given else "sine"}
+        waves = {
+            "model": "oscillator" if "sensors" in given or self.topology == "grown" else "sine"
+        }
         flat = {} if {"model", "topology", "neurons"} & given else {"layers": 0}
         return implied | waves | flat | {"trims": True}
