@@ -126,7 +126,7 @@ class _Reader:
             wired = Input(
                 kind, [], _line(entry.counts, values, "counts and of values"), entry.channel
             )
-        least, most = sorted(map(wired.value, (0, 1 if kind == "switch" else 1023)))
+        least, most = sorted([wired.value(0), wired.value(1 if kind == "switch" else 1023)])
         if most <= sensor.low or least >= sensor.high:
             raise InputError(
                 f"its values run from {least:g} to {most:g}, and never enter its range of "
@@ -163,7 +163,8 @@ def _wired(
     for name, end in names.items():
         if name not in given:
             raise InputError(
-                f"the {what} {end.name!r} is not mapped; add a table [{what}s.{json.dumps(end.name)}]"
+                f"the {what} {end.name!r} is not mapped; "
+                f"add a table [{what}s.{json.dumps(end.name)}]"
             )
         try:
             entry = lower_keys(given[name])

@@ -69,7 +69,7 @@ def test_tilt_gyro_and_contacts_follow_a_fall():
     assert named["gyro_y"][1:].sum() * 0.01 == pytest.approx(
         named["pitch"][-1] - named["pitch"][0], rel=0.05
     )
-    assert named["left_wheel_contact"][5:].mean() > 0.9 and not named["body_contact"].any()
+    assert named["left_wheel_contact"][12:].all() and not named["body_contact"].any()
 
 
 def test_a_frame_weighs_nothing_and_a_zero_inertia_comes_from_the_shape(tmp_path):
@@ -124,7 +124,7 @@ def test_masses_vary_only_if_asked(tmp_path):
         ),
         ('<child link="forearm"/>', '<child link="hand"/>', "'elbow' lacks a link"),
         ('lower="-1.3"', 'lower="-1,3"', "'-1,3', not a number"),
-        ("<axis", '<dynamics damping="0.1"/><axis', "damping of its joint 'shoulder'"),
+        ("<axis", '<dynamics damping="0.1"/><axis', "damping of its joint 'elbow'"),
         ("</robot>", "", "not well-formed"),
         ("</robot>", "<a>" * 99 + "</a>" * 99 + "</robot>", "nested"),
         ('<mass value="0.14"/>', '<mass value="0"/>', "fixed to the world"),
