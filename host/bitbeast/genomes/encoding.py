@@ -60,5 +60,6 @@ class BrainEncoding(Encoding):
         """Mutate by chance. If nothing changes, this is `genome` itself."""
 
     def names(self, genome: Genome) -> tuple[str, ...]:
-        """Of its neurons."""
-        return tuple(f"n{index}" for index in range(self.grow(genome).wiring.neurons))
+        """Of its neurons. They keep their order in a file whose keys have been sorted."""
+        count = self.grow(genome).wiring.neurons
+        return tuple(f"n{index:0{len(str(count - 1))}}" for index in range(count))

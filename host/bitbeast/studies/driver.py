@@ -43,7 +43,7 @@ def _estimate(study: Study, crew: Crew, left: int, a_run: float | None) -> float
     workers = min(crew.size(), left)
     seconds = (a_run + _SYNTHESIS_SECONDS * study.plan.synthesise) * left / workers
     time = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.1f} minutes"
-    announce(f"{left:,} of {study.runs:,} runs to do. On {workers} workers: about {time}{caveat}")
+    announce(f"{left:,} of {study.runs:,} runs to do. {workers} at a time: about {time}{caveat}")
     return seconds
 
 

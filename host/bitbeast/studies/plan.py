@@ -78,7 +78,11 @@ class Plan(Document):
         for name, level in labels.items():
             settings |= self.factors[name][level]
         return settings | {
-            "seed": derive_seed(self.base.get("seed", 0), sorted(labels.items()), replicate)
+            "seed": derive_seed(
+                self.base.get("seed", 0),
+                sorted((name, level.lower()) for name, level in labels.items()),
+                replicate,
+            )
         }
 
     def combinations(self) -> np.ndarray:
