@@ -21,7 +21,7 @@ from .topologies import check_keys
 
 MAX_UNITS = 127
 _FIRST_LINKS = 3
-_RESHAPING = 0.2
+_RESHAPING = 0.5
 """The chance that a child gains or loses a link or a hidden unit."""
 _REAL_BITS = 12
 """Of a gene in floating point."""
@@ -56,6 +56,13 @@ class _Traits:
             codes.append(min(low + level * step, high) if run.fixed is None else run.fixed)
         return codes
 
+    def middle(self) -> int:
+        word = 0
+        for _, levels in reversed(self._genes):
+            bits = (levels - 1).bit_length()
+            word = word << bits | (level := 1 << bits >> 1) ^ level >> 1
+        return word
+
     def draw(self, rng: np.random.Generator) -> int:
         return int.from_bytes(rng.bytes(self.bits // 8 + 1)) & (1 << self.bits) - 1
 
@@ -85,7 +92,9 @@ class GrownEncoding(BrainEncoding):
         return Link(jump, size, self._of_link.draw(rng))
 
     def _unit(self, marker: str, links: int, rng: np.random.Generator) -> Unit:
-        return Unit(marker, self._of_unit.draw(rng), tuple(self._link(rng) for _ in range(links)))
+        """A sensor's unit starts with middling parameters, so that its sensor gets through."""
+        traits = self._of_unit.middle() if marker == INPUT else self._of_unit.draw(rng)
+        return Unit(marker, traits, tuple(self._link(rng) for _ in range(links)))
 
     def draw(self, rng: np.random.Generator) -> Genotype:
         markers = [INPUT] * self._inputs + [HIDDEN] * rng.integers(2) + [OUTPUT] * self._outputs
@@ -220,6 +229,6 @@ class GrownEncoding(BrainEncoding):
         genotype = self._read(data)
         had = sum(unit.marker == INPUT for unit in genotype)
         if had < self._inputs:
-            new = [Unit(INPUT, genotype[0].traits)] * (self._inputs - had)
+            new = [Unit(INPUT, self._of_unit.middle())] * (self._inputs - had)
             genotype = g.rearranged(genotype, [*range(had), *new, *range(had, len(genotype))])
         return self.from_json(self.to_json(genotype))

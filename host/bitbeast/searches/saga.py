@@ -10,6 +10,7 @@ from . import tournament
 
 
 class Settings(tournament.Settings):
+    elite: float = Field(0.2, gt=0, lt=1)
     tournament_size: int = Field(2, ge=1, le=1000)
     crossover: float = Field(1.0, ge=0, le=1)
 
