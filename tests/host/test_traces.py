@@ -84,10 +84,10 @@ def test_a_vcd_holds_the_same_values_under_safe_names(tmp_path):
     assert cli("trace", file, "--inputs", INPUTS, "--out", tmp_path / "a.vcd").returncode == 0
     tokens = list(tokenize(io.BytesIO((tmp_path / "a.vcd").read_bytes())))
     codes = {t.var.reference: t.var.id_code for t in tokens if t.kind is TokenKind.VAR}
-    assert list(codes) == ["set", "clear", "a__end_b", "output"]
+    assert list(codes) == ["set", "clear", "a_end_b", "output"]
     changes = [t.data for t in tokens if t.kind is TokenKind.CHANGE_VECTOR]
     lamp = [key for key, _ in groupby(bitbeast.trace(LATCH, INPUTS).motors[:, 0])]
-    assert [change.value for change in changes if change.id_code == codes["a__end_b"]] == lamp
+    assert [change.value for change in changes if change.id_code == codes["a_end_b"]] == lamp
     assert tokens[-1].time_change == 6 * 20_000
 
 

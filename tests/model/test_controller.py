@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bitbeast_model import Controller, Golden, built_in_models, neuron_model
 from bitbeast_model.samples import random_network
+from bitbeast_model.scaling import Motor, Sensor
 from bitbeast_tools.errors import InputError
 from helpers import ROOT
 
@@ -17,9 +18,10 @@ LATCH = (ROOT / "examples/latch.json").read_text()
 def test_a_network_survives_its_json_form(name, bits, seed):
     network = random_network(neuron_model(name, bits), np.random.default_rng(seed))
     wiring = network.wiring
-    counts = {"i": wiring.inputs, "n": wiring.neurons, "o": len(wiring.outputs)}
-    names = (tuple(f"{letter}{i}" for i in range(count)) for letter, count in counts.items())
-    again = Controller.from_json(json.loads(Controller(network, *names).to_text())).network
+    sensors = tuple(Sensor(f"i{n}", 0, 1) for n in range(wiring.inputs))
+    motors = tuple(Motor(f"o{n}", 0, 1) for n in range(len(wiring.outputs)))
+    controller = Controller(network, sensors, tuple(f"n{n}" for n in range(wiring.neurons)), motors)
+    again = Controller.from_json(json.loads(controller.to_text())).network
     assert (again.schedule, again.wiring.feeds) == (network.schedule, wiring.feeds)
     for part in ("weights", "parameters", "kinds", "tables"):
         assert (getattr(again, part) == getattr(network, part)).all()

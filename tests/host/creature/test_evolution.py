@@ -115,7 +115,7 @@ def test_map_elites_fills_cells_that_replay_and_seed_runs(tmp_path):
 def test_the_shipped_champions_move_by_their_motors(name, least):
     file = CHAMPIONS / f"{name}.json"
     made_by = resolve(read_settings(file.with_suffix(".toml")))
-    assert made_by.model_dump() == json.loads(file.read_text())["experiment"]
+    assert made_by == resolve(json.loads(file.read_text())["experiment"])
     assert bitbeast.evaluate(file, episodes=8)["score"] >= least
     assert bitbeast.evaluate(file, episodes=2, motors=False)["descriptors"]["travel"] < 0.02
 

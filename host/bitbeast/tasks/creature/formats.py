@@ -23,12 +23,8 @@ def _text(root: Element) -> str:
     return tostring(root, "unicode") + "\n"
 
 
-def _height(body: Body) -> float:
-    return 0.05 - lowest_point(body, body[0].rotation)
-
-
 def mujoco_tree(body: Body, step: float) -> Element:
-    """On the ground, with no actuators."""
+    """With its root at the origin, and no actuators."""
     root = Element("mujoco")
     _add(root, "compiler", angle="radian")
     _add(root, "size", memory="4M")
@@ -42,9 +38,12 @@ def mujoco_tree(body: Body, step: float) -> Element:
     _add(elements[-1], "geom", type="plane", size=(0, 0, 1), contype=0, conaffinity=1)
     for index, part in enumerate(body):
         rotation, centre = (part.rotation[3], *part.rotation[:3]), (0, 0, part.length / 2)
-        at = (0, 0, part.offset if index else _height(body))
         own = elements[index] = _add(
-            elements[part.parent], "body", name=f"part{index}", pos=at, quat=rotation
+            elements[part.parent],
+            "body",
+            name=f"part{index}",
+            pos=(0, 0, part.offset),
+            quat=rotation,
         )
         _add(own, "inertial", pos=centre, mass=part.mass, diaginertia=part.inertia)
         _add(own, "geom", type="capsule", pos=centre, size=(RADIUS, part.length / 2))
@@ -59,6 +58,7 @@ def mjcf(body: Body, name: str) -> str:
     """Each joint has a servo that takes its target angle, much like the motor it evolved with."""
     root = mujoco_tree(body, _STEP)
     root.set("model", name)
+    next(root.iter("body")).set("pos", f"0 0 {0.05 - lowest_point(body, body[0].rotation)}")
     next(root.iter("option")).set("integrator", "implicitfast")
     actuators, stiffness = _add(root, "actuator"), TORQUE / 5
     for index, part in enumerate(body):
