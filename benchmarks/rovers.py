@@ -70,7 +70,7 @@ def worst_or_mean() -> None:
         f"worst wins on {(gains > 0).sum()} of 10 seeds; Wilcoxon p = {wilcoxon(gains).pvalue:.2f}"
     )
     panels[0].set_ylabel("area, m²")
-    panels[0].legend(frameon=False)
+    panels[1].legend(frameon=False, loc="upper left")
     FIGURE.parent.mkdir(exist_ok=True)
     FIGURE.write_bytes(picture(figure))
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -213,15 +214,17 @@ def graph(controller: Controller) -> dict[str, Any]:
             }
         )
     rows, columns = (len({tuple(m)[axis] for m in middles.values()}) for axis in (1, 0))
+    tallest = max(Counter(place[0] for place in places.values()).values())
     hidden = {"visible": False}
     layout = {
         "shapes": boxes,
         "annotations": [t for t in titles if t["text"]],
         "xaxis": hidden,
         "yaxis": hidden,
+        "margin": {"l": 0, "r": 0, "t": 30, "b": 10},
     }
     return {
         "data": traces,
-        "layout": layout | {"height": max(420, 60 + 230 * rows)},
+        "layout": layout | {"height": 40 + max(320, 230 * rows, 42 * tallest)},
         "least_width": max(620, 300 * columns),
     }

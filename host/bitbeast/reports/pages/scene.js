@@ -55,7 +55,7 @@ function sceneFigure(scene, marks) {
   const axis = (at) => ({ visible: false, showspikes: false, range: [at - reach, at + reach] });
   const flat = !scene.follows && middle < scene.reach / 12;
   const eye = flat ? { x: 0, y: -0.58, z: 0.9 }
-    : scene.follows ? { x: 0.21, y: -0.7, z: 0.3 } : { x: 0.25, y: -1.05, z: 0.35 };
+    : scene.follows ? { x: 0.26, y: -0.86, z: 0.37 } : { x: 0.25, y: -1.05, z: 0.35 };
   return {
     data: scenePoints(scene, 0, marks).map((points, at) => ({ ...styles[at], ...points, hoverinfo: "skip" })),
     layout: {
