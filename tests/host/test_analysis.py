@@ -98,6 +98,19 @@ def test_no_significant_difference_is_not_taken_for_equal(seeds, narrowest, said
     assert result["widths"][0]["verdict"] == "worse"
 
 
+@pytest.mark.parametrize(("gain", "least", "most"), [(0, 0, 9), (3, 100, 100)])
+def test_a_width_is_seldom_said_to_beat_floating_point_by_luck(gain, least, most):
+    rng, widths, claims = np.random.default_rng(0), list("12345678"), 0
+    for _ in range(100):
+        rows = [
+            {"bits": bits, "score": rng.normal(10 + gain * (bits == "4")), "luts": None}
+            for bits in [*widths, "float"] * 10
+        ]
+        result = compare_widths(Table({"bits": [*widths, "float"]}, rows), widths, "10%")
+        claims += "beat it" in result["conclusion"]
+    assert least <= claims <= most
+
+
 def test_seeds_that_tie_at_a_ceiling_must_rule_out_rare_failures():
     assert [verdict(np.full(n, 500.0), np.full(n, 500.0), 50) for n in (28, 29)] == [
         "undecided",

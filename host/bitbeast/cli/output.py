@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from rich import progress
@@ -95,10 +96,8 @@ def watching(
             done == wanted or time.monotonic() > said_at + _SECONDS_A_LINE
         ):
             said_at, left = time.monotonic(), bar.tasks[0].time_remaining
-            print(
-                f"{doing} ({done}/{wanted}{f', {left:.0f} s left' if left else ''})",
-                file=sys.stderr,
-            )
+            rest = f", {timedelta(seconds=left)} left" if left else ""
+            print(f"{doing} ({done}/{wanted}{rest})", file=sys.stderr)
 
     try:
         yield update

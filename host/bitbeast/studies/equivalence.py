@@ -88,6 +88,8 @@ def compare_widths(
         rows.append(row | {"verdict": None if bits == "float" else verdict(scores, real, allowed)})
     narrowest: Any = next((row["bits"] for row in rows if row["verdict"] in AS_GOOD), None)
     said = _conclusion(rows[:-1], narrowest, f"{allowed:.3g}" if len(real) else margin)
+    if better := ", ".join(bits for bits in widths if _beats(table, measure, bits, len(widths))):
+        said += f" Floating point is no ceiling here: {better} bits beat it."
     needed = max(seeds_needed(table.values(measure, bits=bits), allowed) for bits in widths)
     if not narrowest and needed > max(FEWEST_SEEDS, len(real)):
         said += f" Where the seeds tie at a ceiling, it takes {needed} to rule out rare failures."
@@ -95,6 +97,13 @@ def compare_widths(
     if narrowest and len(idle) and real.mean() - np.mean(idle) < allowed:
         said += " But floating point does little better than no controller, so evolve for longer."
     return {"narrowest_bits": narrowest, "margin": allowed, "conclusion": said, "widths": rows}
+
+
+def _beats(table: Table, measure: str, bits: str, tries: int) -> bool:
+    """The widths share the 5%, or one of many would often seem better by luck."""
+    ours, real = (table.values(measure, bits=level) for level in (bits, "float"))
+    enough = min(len(ours), len(real)) >= FEWEST_SEEDS
+    return enough and difference(ours, real, ALPHA / tries)[0] > 0
 
 
 def _conclusion(rows: list[dict[str, Any]], narrowest: int | None, margin: str) -> str:
@@ -108,10 +117,8 @@ def _conclusion(rows: list[dict[str, Any]], narrowest: int | None, margin: str) 
     if not narrowest:
         return f"Every width falls more than {margin} short of floating point."
     wider = those(lambda row: row["verdict"] == "worse" and row["bits"] > narrowest)
-    better = those(lambda row: row["verdict"] == "no worse" and row["difference"][0] > 0)
     return (
         f"{narrowest}-bit neurons do as well as floating point, within {margin}."
-        + f" There are too few seeds to tell for {unsure}." * bool(unsure)
+        + f" There are too few seeds to tell for {unsure} bits." * bool(unsure)
         + f" Yet {wider} bits do worse." * bool(wider)
-        + f" {better} bits beat floating point, which is then no ceiling." * bool(better)
     )

@@ -121,5 +121,6 @@ def widths(conclusion: dict[str, Any]) -> Any:
         panels[1].annotate(f" {row['bits']}", (row["luts"], row["score"]), va="bottom")
     panels[0].set_xticks([row["bits"] for row in rows])
     if real["interval"]:
-        panels[0].legend(frameon=False, loc="lower right")
+        handles, labels = panels[0].get_legend_handles_labels()
+        figure.legend(handles, labels, frameon=False, loc="outside upper center", ncols=2)
     return figure
