@@ -123,8 +123,8 @@ def tables(module: dict[str, Any]) -> str:
     constants |= {"GATE_COUNT": len(gates), "FIRST_MEMORY_NET": netlist.count}
     braces = str.maketrans("()[]", "{}{}")
     lines = [f"constexpr int {name} = {value};" for name, value in constants.items()]
-    lines += [
-        f"static const {name}[] = {str(list(rows)).translate(braces)};"
-        for name, rows in arrays.items()
-    ]
+    for declared, items in arrays.items():  # a plain array may not be empty, as those of RAM can be
+        (kind, name), rows = declared.split(), list(items)
+        values = str([rows] if rows else []).translate(braces)
+        lines.append(f"static const std::array<{kind}, {len(rows)}> {name} = {values};")
     return "\n".join(lines)

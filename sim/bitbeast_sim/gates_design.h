@@ -1,5 +1,6 @@
 // A netlist as tables, which gates.py writes, and a simulator that visits only what changed.
 // CXXRTL would run a netlist more slowly, after minutes of compiling.
+#include <array>
 #include <cstdint>
 #include <vector>
 
