@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import cdc, data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -17,6 +17,15 @@ def _synchronised(m: Module, pin: Signal) -> Signal:
     inside = Signal.like(pin)
     m.submodules += cdc.FFSynchronizer(pin, inside, init=pin.init)
     return inside
+
+
+def onward(timer: Signal, period: int) -> Value:
+    """The next value of a timer that wraps to 0.
+
+    One that counted down would reload a mix of ones and zeros. Flip-flops that are set cannot share
+    an iCE40 tile with those that are reset, so its carry chain would be cut up, and miss timing.
+    """
+    return Mux(timer == period - 1, 0, timer + 1)
 
 
 class Switch(wiring.Component):
@@ -41,9 +50,9 @@ class Switch(wiring.Component):
                 m.d.sync += [self.closed.eq(~self.closed), timer.eq(0)]
         else:
             with m.If(timer != 0):
-                m.d.sync += timer.eq(timer - 1)
+                m.d.sync += timer.eq(onward(timer, self._clocks + 1))
             with m.Elif(differs):
-                m.d.sync += [self.closed.eq(~self.closed), timer.eq(self._clocks)]
+                m.d.sync += [self.closed.eq(~self.closed), timer.eq(1)]
         return m
 
 
@@ -135,10 +144,10 @@ class Servo(wiring.Component):
         m.d.sync += self.pin.eq(left != 0)
         with m.If(left != 0):
             m.d.sync += left.eq(left - 1)
-        with m.If(timer != 0):
-            m.d.sync += timer.eq(timer - 1)
-        with m.Elif(self.enabled):
-            m.d.sync += [timer.eq(self._period - 1), left.eq(self.clocks)]
+        with m.If((timer != 0) | self.enabled):
+            m.d.sync += timer.eq(onward(timer, self._period))
+        with m.If((timer == 0) & self.enabled):
+            m.d.sync += left.eq(self.clocks)
         return m
 
 

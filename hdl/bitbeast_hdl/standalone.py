@@ -149,10 +149,7 @@ class Standalone(wiring.Component):
         wanted, armed, driving = self._arming(m), Signal(), Signal()
         m.submodules.controller = ResetInserter(restarting)(controller)
         m.submodules.reporter = reporter
-        m.d.sync += [
-            timer.eq(Mux(timer == 0, self.tick_clocks - 1, timer - 1)),
-            ticking.eq(timer == 0),
-        ]
+        m.d.sync += [timer.eq(p.onward(timer, self.tick_clocks)), ticking.eq(timer == 0)]
         m.d.comb += restarting.eq(ticking & wanted & ~armed)
 
         readings = self._reading.settle(m, self._counts(m, ticking, restarting)).values()

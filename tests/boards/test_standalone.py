@@ -182,8 +182,29 @@ def test_a_controller_needs_its_pins():
     assert done.returncode == 2 and "--pins" in done.stderr
 
 
+def meets_timing(controller, pins, out):
+    built = cli_json("build", "--controller", controller, "--pins", pins, "--out", out)
+    return built["fmax_mhz"] >= built["clock_mhz"] == 24
+
+
+def test_a_design_with_no_ram_builds(files, tmp_path):
+    assert meets_timing(*files, tmp_path)
+
+
 @pytest.mark.accept
-def test_the_bitstreams_meet_timing(files, tmp_path):
-    for controller, pins in ((CRAWLER, CRAWLER_PINS), files):
-        built = cli_json("build", "--controller", controller, "--pins", pins, "--out", tmp_path)
-        assert built["fmax_mhz"] >= built["clock_mhz"] == 24
+def test_the_crawlers_bitstream_meets_timing(tmp_path):
+    assert meets_timing(CRAWLER, CRAWLER_PINS, tmp_path)
+
+
+@pytest.mark.accept
+def test_the_balancers_bitstream_meets_timing(tmp_path):
+    tables = ["[mcp3008]"]
+    tables += [f'{wire} = "pmod1b.{n}"' for n, wire in enumerate(["cs", "clk", "din", "dout"], 1)]
+    for channel, name in enumerate(["roll", "pitch", "gyro_x", "gyro_y", "gyro_z"]):
+        tables += f"[sensors.{name}]", 'kind = "analog"', f"channel = {channel}"
+    for side, first in (("left", 1), ("right", 7)):
+        pins = [f"pmod1a.{first + n}" for n in range(4)]
+        tables += f"[sensors.{side}_speed]", 'kind = "encoder-speed"', f"pins = {pins[:2]}"
+        tables += "per_count = 0.00436", f"[motors.{side}]", 'kind = "bridge"', f"pins = {pins[2:]}"
+    (tmp_path / "pins.toml").write_text("\n".join(tables))
+    assert meets_timing(CRAWLER.with_name("balancer.json"), tmp_path / "pins.toml", tmp_path)
