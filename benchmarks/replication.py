@@ -42,17 +42,18 @@ def describe(table: Table, analysis: Analysis, measure: str) -> None:
         if e.rank_p is not None or "model" in e.effect or min(e.p, logged[e.effect]) < 0.05:
             chances = f"p {e.p:.2g}, Holm {e.adjusted_p:.2g}, of the log {logged[e.effect]:.2g}"
             print(f"  {e.effect}: {chances}, omega2 {e.omega_squared:.3f}, rank {e.rank_p}")
-    for factor in (name for name in ("model", "bits", "wiring") if name in table.factors):
+    for factor in (
+        name for name in ("model", "bits", "neurons", "wiring") if name in table.factors
+    ):
         ranked = sorted(analysis.means(factor), key=lambda each: -each.mean)
         print("  " + ", ".join(f"{m.levels[0]} {m.mean:.2f} ±{m.half_lsd:.2f}" for m in ranked))
     print("  " + contrast(table, measure, "timing", "sync", "async"))
     if "size" in table.factors:
         print("  " + contrast(table, measure, "size", "100", "50"))
-        print(f"  LQR: {table.values('baseline_lqr').mean():.2f}")
+        lqr, idle = table.values("baseline_lqr"), table.values("baseline_none")
+        print(f"  LQR: {lqr.mean():.2f}; no controller: {idle.mean():.2f}")
         for model in ("sigmoid", "srm"):
-            ends = difference(
-                table.values(measure, model=model), table.values("baseline_lqr"), 0.025
-            )
+            ends = difference(table.values(measure, model=model), lqr, 0.025)
             print(f"  {model} less the LQR: {ends[0]:.2f} to {ends[1]:.2f}")
     if "sensors" in table.factors:  # wave generators read nothing either way
         sensing = table.where(lambda row: row["model"] != "sine")

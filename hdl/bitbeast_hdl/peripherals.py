@@ -119,13 +119,13 @@ class Mcp3008(wiring.Component):
             self.mosi.eq((request >> period)[0]),
         ]
         with m.If(timer == 0):
-            m.d.sync += half.eq(Mux(half == 35, 0, half + 1))
+            m.d.sync += half.eq(onward(half, 36))
             with m.If(half[0]):
                 m.d.sync += heard.eq(Cat(miso, heard))
             with m.If(half == 35):
                 m.d.sync += self.absent.eq(heard[-1])
                 m.d.sync += self.counts[turn].eq(Cat(miso, heard))
-                m.d.sync += turn.eq(Mux(turn == len(self._channels) - 1, 0, turn + 1))
+                m.d.sync += turn.eq(onward(turn, len(self._channels)))
         return m
 
 
