@@ -210,7 +210,7 @@ class Board(ABC):
 
     def design(self, core: Core, divisor: int | None = None) -> wiring.Component:
         """The gateware, without pins or clock. Only a simulation changes `divisor`."""
-        divisor = divisor or self.clock_hz // BAUD
+        divisor = self.clock_hz // BAUD if divisor is None else divisor
         if core.soft:
             rom = firmware(core, self.clock_hz)
             return soft_core.SoftCore(rom, divisor=divisor, ram=self.large_memory(32))

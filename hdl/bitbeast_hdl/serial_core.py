@@ -2,7 +2,6 @@
 
 from amaranth import Module
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from bitbeast_model.core import Core
 from bitbeast_model.protocol import Identity
@@ -11,24 +10,19 @@ from .array import NeuronArray
 from .framing import FrameReceiver, FrameSender
 from .memories import RowMemory
 from .responder import Responder
-from .uart import Receiver, Transmitter
-
-SERIAL = wiring.Signature(
-    {"rx": In(1, init=1), "tx": Out(1, init=1), "busy": Out(1), "failed": Out(1)}
-)
-"""A design that speaks the protocol. While `busy` is low, only `rx` can make it do anything."""
+from .uart import serial_ports, uart
 
 
 class SerialCore(wiring.Component):
-    """`divisor` is clocks a bit. `clock_hz` is only what the core tells the host."""
+    """`divisor` is clocks a bit, or `BYPASS`. `clock_hz` is only what the core tells the host."""
 
     def __init__(
         self, core: Core, *, clock_hz: int, divisor: int, rows: type[RowMemory] = RowMemory
     ) -> None:
-        self._receiver, self._transmitter = Receiver(divisor), Transmitter(divisor)
+        self._receiver, self._transmitter = uart(divisor)
         self._responder = Responder(Identity.of(core, clock_hz).pack())
         self._array = NeuronArray(core, rows=rows)
-        super().__init__(SERIAL)
+        super().__init__(serial_ports(self._receiver, self._transmitter))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -9,8 +9,7 @@ from amaranth.lib import fifo, memory, wiring
 from bitbeast_firmware.mcu import RAM_BYTES
 
 from .memories import RowMemory
-from .serial_core import SERIAL
-from .uart import Receiver, Transmitter
+from .uart import serial_ports, uart
 
 RAM_WORDS = RAM_BYTES // 4
 RECEIVE_BUFFER, TRANSMIT_BUFFER = 1024, 512
@@ -31,11 +30,11 @@ class SoftCore(wiring.Component):
 
     def __init__(self, rom: bytes, *, divisor: int, ram: type[RowMemory] = RowMemory) -> None:
         self._words = [int.from_bytes(rom[at : at + 4], "little") for at in range(0, len(rom), 4)]
-        self._receiver, self._transmitter = Receiver(divisor), Transmitter(divisor)
+        self._receiver, self._transmitter = uart(divisor)
         self._ram = ram(RAM_WORDS, 32)
         source = files("pythondata_cpu_picorv32") / "verilog/picorv32.v"
         self.verilog = {"picorv32.v": source.read_text(encoding="utf-8")}
-        super().__init__(SERIAL)
+        super().__init__(serial_ports(self._receiver, self._transmitter))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

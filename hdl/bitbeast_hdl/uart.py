@@ -1,5 +1,7 @@
 """A UART with eight data bits, no parity and one stop bit. `divisor` is clocks a bit."""
 
+from typing import Any
+
 from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import cdc, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -7,6 +9,11 @@ from amaranth.lib.wiring import In, Out
 from .layouts import BYTES
 
 MIN_DIVISOR = 4
+BYPASS = 0
+"""In place of a divisor, for simulation: `rx` and `tx` carry a whole byte in a clock.
+
+They then have nine bits: the byte, and above it a bit that says that there is one.
+"""
 
 
 def _checked(divisor: int) -> int:
@@ -71,3 +78,40 @@ class Transmitter(wiring.Component):
             m.d.sync += Cat(self.tx, rest).eq(Cat(Const(0), self.bytes.payload))
             m.d.sync += [left.eq(9), timer.eq(self._divisor - 1)]
         return m
+
+
+class _BypassReceiver(wiring.Component):
+    rx: In(9)
+    bytes: Out(BYTES)
+    busy: Out(1)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.sync += Cat(self.bytes.payload, self.bytes.valid).eq(self.rx)
+        m.d.comb += self.busy.eq(self.bytes.valid)
+        return m
+
+
+class _BypassTransmitter(wiring.Component):
+    bytes: In(stream.Signature(8))
+    tx: Out(9)
+    busy: Out(1)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.sync += self.tx.eq(Cat(self.bytes.payload, self.bytes.valid))
+        m.d.comb += [self.bytes.ready.eq(1), self.busy.eq(self.tx[8])]
+        return m
+
+
+def uart(divisor: int) -> tuple[Any, Any]:
+    """A receiver and a transmitter. `divisor` may be `BYPASS`."""
+    if divisor == BYPASS:
+        return _BypassReceiver(), _BypassTransmitter()
+    return Receiver(divisor), Transmitter(divisor)
+
+
+def serial_ports(receiver: Any, transmitter: Any) -> wiring.Signature:
+    """Of a design that speaks the protocol. While `busy` is low, only `rx` can make it act."""
+    line = {"rx": receiver.signature.members["rx"], "tx": transmitter.signature.members["tx"]}
+    return wiring.Signature(line | {"busy": Out(1), "failed": Out(1)})

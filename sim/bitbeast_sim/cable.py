@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
+from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model import framing
 from bitbeast_model.protocol import Kind
 from bitbeast_tools.errors import InputError
@@ -26,6 +27,8 @@ class Cable:
     junk: bool = False
     """Stale bytes reach a host that has just opened the port, after any flush of its own."""
     seed: int = 0
+    uart: bool = False
+    """Shift every bit through the UART even with no faults. It is several times slower."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.damage <= 1:
@@ -34,6 +37,12 @@ class Cable:
             raise InputError(f"latency must be 0 to 1,000 ms, not {self.latency_ms}")
         if min(self.reset_every, self.unplug_every, self.stall_every) < 0:
             raise InputError("the bytes between faults cannot be below 0")
+
+    @property
+    def divisor(self) -> int:
+        """Of the design at its end. Faults always meet the UART, as they would on a board."""
+        faults = self.damage, self.reset_every, self.unplug_every, self.stall_every, self.junk
+        return MIN_DIVISOR if self.uart or any(faults) else BYPASS
 
 
 class Faults:

@@ -36,7 +36,7 @@ def compile_design(design: wiring.Component, what: str) -> Path:
         sources | harness("cxxrtl_design.h"),
         build,
         recipe=(script, tool_version("yosys"), compiler.recipe()),
-        doing=f"Compiling the virtual board for {what} (once; 20 s, or 2 minutes the first time)",
+        doing=f"Compiling the virtual board for {what} (once; about 15 s)",
     )
     return folder / compiler.LIBRARY
 

@@ -4,13 +4,13 @@
 struct Design {
     cxxrtl_design::p_top top;
 
-    void clock(bool rx) {
+    void clock(unsigned rx) {
         // The design has rising edges only, so the falling one need not be simulated.
         top.p_rx.set(rx);
         top.prev_p_clk.set(false);
         top.p_clk.set(true);
         top.step();
     }
-    bool tx() const { return top.p_tx.get<bool>(); }
+    unsigned tx() const { return top.p_tx.get<unsigned>(); }
     bool busy() const { return top.p_busy.get<bool>(); }
 };

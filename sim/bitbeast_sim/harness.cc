@@ -1,13 +1,32 @@
-// Drives a design through its UART pins, one clock at a time.
+// Drives a design through its UART pins, or past its UART, one clock at a time.
+
+// This macro and the operators below are all that it would need libc++ to be linked for.
+#define _LIBCPP_VERBOSE_ABORT(...) __builtin_trap()
+
 #include "design.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
+
+void *operator new(size_t size) {
+    void *memory = malloc(size ? size : 1);
+    if (!memory) abort();
+    return memory;
+}
+void *operator new[](size_t size) { return operator new(size); }
+void operator delete(void *memory) noexcept { free(memory); }
+void operator delete[](void *memory) noexcept { free(memory); }
+void operator delete(void *memory, size_t) noexcept { free(memory); }
+void operator delete[](void *memory, size_t) noexcept { free(memory); }
 
 namespace {
 
 // Clocks of silence after which a design that is not busy has nothing more to say.
 constexpr int QUIET = 8;
+// As in bitbeast_hdl.uart: with this divisor the pins carry whole bytes, marked by VALID.
+constexpr int BYPASS = 0;
+constexpr unsigned VALID = 0x100;
 
 struct Board {
     Design design;
@@ -15,10 +34,20 @@ struct Board {
     unsigned byte = 0;
     std::vector<uint8_t> heard;
 
-    void clock(bool rx) {
+    void send(uint8_t sent) {
+        if (divisor == BYPASS) return clock(VALID | sent);
+        for (int at = 0, word = 0x200 | sent << 1; at < 10; at++)
+            for (int held = 0; held < divisor; held++) clock(word >> at & 1);
+    }
+
+    void rest() { clock(divisor == BYPASS ? 0 : 1); }
+
+    void clock(unsigned rx) {
         design.clock(rx);
-        listen(design.tx());
-        quiet = design.busy() || bit >= 0 || !rx ? 0 : quiet + 1;
+        const unsigned tx = design.tx();
+        if (divisor != BYPASS) listen(tx);
+        else if (tx & VALID) heard.push_back(uint8_t(tx));
+        quiet = design.busy() || bit >= 0 ? 0 : quiet + 1;
     }
 
     void listen(bool tx) {
@@ -38,6 +67,7 @@ struct Board {
 
 }  // namespace
 
+#pragma GCC visibility push(default)
 extern "C" {
 
 Board *board_new(int divisor) {
@@ -52,10 +82,8 @@ void board_free(Board *board) { delete board; }
 // Returns whether it is idle.
 int board_run(Board *board, const uint8_t *bytes, int count, int patience) {
     board->heard.clear();
-    for (int i = 0; i < count; i++)
-        for (int bit = 0, word = 0x200 | bytes[i] << 1; bit < 10; bit++)
-            for (int clock = 0; clock < board->divisor; clock++) board->clock(word >> bit & 1);
-    for (board->quiet = 0; board->quiet < QUIET && patience--;) board->clock(true);
+    for (int i = 0; i < count; i++) board->send(bytes[i]);
+    for (board->quiet = 0; board->quiet < QUIET && patience--;) board->rest();
     return board->quiet >= QUIET;
 }
 
@@ -64,3 +92,4 @@ int board_heard(Board *board, const uint8_t **bytes) {
     return int(board->heard.size());
 }
 }
+#pragma GCC visibility pop

@@ -40,8 +40,8 @@ class Terminal:
         os.close(self._far_end)
 
 
-def serve(port: Path, library: Path, divisor: int, cable: Cable) -> dict[str, int]:
-    terminal, design, faults = Terminal(port), Compiled(library, divisor), Faults(cable)
+def serve(port: Path, library: Path, cable: Cable) -> dict[str, int]:
+    terminal, design, faults = Terminal(port), Compiled(library, cable.divisor), Faults(cable)
     print(port, flush=True)
     replies: deque[tuple[float, bytes]] = deque()
     while True:
@@ -60,7 +60,7 @@ def serve(port: Path, library: Path, divisor: int, cable: Cable) -> dict[str, in
             time.sleep(ABSENT_SECONDS)
             terminal, data, replies = Terminal(port), b"", deque()
         if "resets" in due or "unplugs" in due:
-            design = Compiled(library, divisor)
+            design = Compiled(library, cable.divisor)
         if (data or not design.idle) and (heard := design.run(faults.damage(data))):
             replies.append((time.monotonic() + cable.latency_ms / 1000, faults.damage(heard)))
         while replies and replies[0][0] <= time.monotonic():
@@ -69,7 +69,6 @@ def serve(port: Path, library: Path, divisor: int, cable: Cable) -> dict[str, in
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="bitbeast-") as folder:
-        library, divisor, cable = Path(sys.argv[1]), int(sys.argv[2]), json.loads(sys.argv[3])
-        counts = serve(Path(folder) / "port", library, divisor, Cable(**cable))
+        counts = serve(Path(folder) / "port", Path(sys.argv[1]), Cable(**json.loads(sys.argv[2])))
     with suppress(BrokenPipeError):
         os.write(sys.stdout.fileno(), json.dumps(counts).encode())

@@ -9,7 +9,6 @@ from dataclasses import asdict
 from typing import Self
 
 from bitbeast_boards import Board
-from bitbeast_hdl.uart import MIN_DIVISOR
 from bitbeast_model.core import Core
 from bitbeast_tools.errors import BitbeastError, InputError
 
@@ -25,8 +24,8 @@ class VirtualBoard:
     def __init__(self, board: Board, core: Core, cable: Cable = SOUND_CABLE) -> None:
         if not hasattr(os, "openpty"):
             raise InputError("the virtual board needs pseudo-terminals; on Windows, use WSL")
-        library = compile_design(board.design(core, MIN_DIVISOR), str(core.model))
-        arguments = [str(library), str(MIN_DIVISOR), json.dumps(asdict(cable))]
+        library = compile_design(board.design(core, cable.divisor), str(core.model))
+        arguments = [str(library), json.dumps(asdict(cable))]
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "bitbeast_sim.terminal", *arguments],
             stdin=subprocess.PIPE,

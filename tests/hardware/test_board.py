@@ -13,6 +13,7 @@ from bitbeast_boards import find_board, usb
 from bitbeast_model import commands
 from bitbeast_model.core import Core
 from bitbeast_model.protocol import Status
+from bitbeast_sim.cable import Cable
 from bitbeast_sim.exercise import Exercise, perform
 from bitbeast_sim.faulty import refusals
 from bitbeast_sim.virtual_board import VirtualBoard
@@ -33,9 +34,8 @@ def port(request):
     with ExitStack() as stack:
         if request.param in ("fpga", "mcu"):
             board, model = find_board("icebreaker"), bitbeast.neuron_model("tanh", 4)
-            yield stack.enter_context(
-                VirtualBoard(board, board.core(model, soft=request.param == "mcu"))
-            ).port
+            core = board.core(model, soft=request.param == "mcu")
+            yield stack.enter_context(VirtualBoard(board, core, Cable(uart=True))).port
         elif request.param == "auto":
             yield the_only(usb.look_for(request.config.getoption("--board")))
         else:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bitbeast_boards import find_board
-from bitbeast_hdl.uart import MIN_DIVISOR
+from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model import Network, Wiring, commands, neuron_model
 from bitbeast_model.allocation import Place
 from bitbeast_model.image import Image
@@ -16,10 +16,13 @@ BOARD, MODEL = find_board("icebreaker"), neuron_model("tanh", 4)
 CORE = BOARD.core(MODEL)
 
 
-@pytest.fixture
-def conversation():
-    library = compile_design(BOARD.design(CORE, MIN_DIVISOR), str(MODEL))
-    return Conversation(Compiled(library, MIN_DIVISOR))
+def converse(core, divisor):
+    return Conversation(Compiled(compile_design(BOARD.design(core, divisor), str(MODEL)), divisor))
+
+
+@pytest.fixture(params=[MIN_DIVISOR, BYPASS], ids=["uart", "bypass"])
+def conversation(request):
+    return converse(CORE, request.param)
 
 
 def zeros(wiring):
@@ -44,3 +47,19 @@ def test_a_reply_that_cannot_fit_is_cut_and_flagged(conversation):
         assert conversation.exchange(command.data).status == Status.OK
     reply = conversation.exchange(commands.read(CORE, 0, 200)[0].data * 2)
     assert (reply.status, len(reply.results)) == (Status.REPLY_TOO_LONG, MAX_RESULTS)
+
+
+@pytest.mark.parametrize("soft", [False, True], ids=["array", "soft core"])
+def test_bytes_past_the_uart_get_the_same_replies(soft):
+    core = BOARD.core(MODEL, soft=soft)
+    through, past = converse(core, MIN_DIVISOR), converse(core, BYPASS)
+    assert through.greeting == past.greeting
+
+    def exchange(data):
+        reply = through.exchange(data)
+        assert past.exchange(data) == reply
+        return reply
+
+    exercise = Exercise(core, 6)
+    perform(exercise.run(networks=3, rounds=4), exchange)
+    assert exercise.ticks >= 12

@@ -7,25 +7,38 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .cache import cached
+from .errors import BitbeastError
 from .process import run
 
 LIBRARY = "library.so"
 
 # A result must not depend on the processor, and a cluster's machines may share one cache:
 # hence no fused multiply-add and no instructions beyond the baseline.
-_FLAGS = ("-O2", "-DNDEBUG", "-shared", "-fPIC", "-g0", "-ffp-contract=off", "-mcpu=baseline")
+_FLAGS = ("-O2", "-DNDEBUG", "-fPIC", "-g0", "-ffp-contract=off", "-mcpu=baseline")
+_CXX_FLAGS = ("-std=c++17", "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden")
 
 
 def recipe() -> tuple[object, ...]:
     """What a compiled library depends on, besides its sources."""
-    return version("ziglang"), sys.platform, platform.machine(), platform.libc_ver(), _FLAGS
+    machine = sys.platform, platform.machine(), platform.libc_ver()
+    return version("ziglang"), machine, _FLAGS, _CXX_FLAGS
 
 
 def compile_library(folder: Path, source: str, flags: Sequence[str] = ()) -> None:
-    """Compile one file in `folder` to `LIBRARY`."""
-    language = ("cc", "-std=c99") if source.endswith(".c") else ("c++", "-std=c++17")
-    command = [sys.executable, "-m", "ziglang", *language, *_FLAGS, *flags, source, "-o", LIBRARY]
-    run("the compiler", [*command, "-lm"], folder)
+    """Compile one file in `folder` to `LIBRARY`. C++ exports only the names that it marks."""
+
+    def zig(driver: str, *arguments: str) -> None:
+        run("the compiler", [sys.executable, "-m", "ziglang", driver, *_FLAGS, *arguments], folder)
+
+    linking = ("-shared", "-o", LIBRARY, "-lm")
+    if source.endswith(".c"):
+        zig("cc", "-std=c99", *flags, source, *linking)
+        return
+    zig("c++", *_CXX_FLAGS, *flags, "-c", source, "-o", "library.o")
+    try:  # Zig takes over a minute to build libc++, so link that only if a symbol is missing
+        zig("cc", "-Wl,-z,defs", "library.o", *linking)
+    except BitbeastError:
+        zig("c++", "library.o", *linking)
 
 
 def c_library(

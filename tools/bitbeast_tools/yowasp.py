@@ -38,7 +38,7 @@ def prepare_yosys() -> None:
         {},
         lambda folder: _call("yosys", ["-V"], folder),
         recipe=tool_version("yosys"),
-        doing="Preparing Yosys for this machine (once; up to two minutes)",
+        doing="Preparing Yosys for this machine (once; about a minute)",
     )
 
 

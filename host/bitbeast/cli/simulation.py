@@ -85,6 +85,9 @@ def virtual_board(
     unplug_every: Annotated[int, o.number("Vanish briefly after each so many bytes.")] = 0,
     stall_every: Annotated[int, o.number("Pause after each so many bytes.")] = 0,
     junk: Annotated[bool, typer.Option("--junk", help="Greet a host with stale bytes.")] = False,
+    uart: Annotated[
+        bool, typer.Option("--uart", help="Shift every bit through the UART, as faults do.")
+    ] = False,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
@@ -100,7 +103,7 @@ def virtual_board(
     from ..hardware import is_soft
 
     kind = find_board(board or DEFAULT_BOARD)
-    cable = Cable(latency_ms, damage, reset_every, unplug_every, stall_every, junk)
+    cable = Cable(latency_ms, damage, reset_every, unplug_every, stall_every, junk, uart=uart)
     running = VirtualBoard(kind, kind.core(neurons, lanes, soft=is_soft(backend)), cable)
     try:
         print(json.dumps({"port": running.port}) if as_json else running.port, flush=True)
