@@ -1,5 +1,6 @@
 """A serial port, with every way it can fail turned into one error."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ if sys.platform != "win32":
     _FAULTS += (termios.error,)
 
 POLL_SECONDS = 0.005
+_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")
+_PSEUDO_BAUD = 38_400
+"""A pseudo-terminal ignores its rate, but on macOS it refuses any that is not a standard one."""
 
 
 class Unplugged(BitbeastError):
@@ -28,8 +32,9 @@ class Line:
     def __init__(self, name: str) -> None:
         self.name = name
         try:
+            baud = _PSEUDO_BAUD if _PSEUDO_TERMINAL.fullmatch(os.path.realpath(name)) else BAUD
             self._port = serial.Serial(
-                name, BAUD, timeout=POLL_SECONDS, write_timeout=5, exclusive=True
+                name, baud, timeout=POLL_SECONDS, write_timeout=5, exclusive=True
             )
         except _FAULTS as error:
             raise InputError(
