@@ -1,6 +1,7 @@
 """Runs cocotb benches on generated Verilog, under Icarus."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -8,6 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from amaranth.lib import wiring
 from cocotb_tools.check_results import get_results
@@ -23,6 +25,9 @@ from bitbeast_tools import icarus, plugins
 from bitbeast_tools.cache import packaged
 
 from .peripherals import Peripherals
+
+# cocotb's own module for this is SystemVerilog, which `-g2005` refuses.
+_DUMP = 'module dump; initial begin $dumpfile("top.fst"); $dumpvars(0, top); end endmodule\n'
 
 
 @dataclass(frozen=True)
@@ -74,29 +79,31 @@ def simulate(
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     sources = {"top.v": to_verilog(design), **getattr(design, "verilog", {})}
-    sources |= packaged(__package__, "spram.v")
+    sources |= packaged(__package__, "spram.v") | ({"dump.v": _DUMP} if waves else {})
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
     mismatches, results = folder / "mismatches.txt", folder / "results.xml"
     mismatches.touch()
 
     runner = get_runner("icarus")
-    runner.build(
-        sources=[folder / name for name in sources],
-        hdl_toplevel="top",
-        build_dir=folder,
-        build_args=["-g2005"],  # later standards leave `always @*` outputs at X
-        timescale=("1ns", "1ps"),
-        waves=waves,
-        log_file=folder / "build.log",
-    )
-    with suppress(SystemExit):  # how the runner reports a failure under pytest
+    # The variable overrides the runner's arguments, and `make sim WAVES=1` sets it.
+    with patch.dict(os.environ, WAVES="0"):
+        runner.build(
+            sources=[folder / name for name in sources],
+            hdl_toplevel="top",
+            build_dir=folder,
+            # Later standards leave `always @*` outputs at X.
+            build_args=["-g2005", *["-s", "dump"] * waves],
+            timescale=("1ns", "1ps"),
+            log_file=folder / "build.log",
+        )
+    # SystemExit is how the runner reports a failure under pytest.
+    with patch.dict(os.environ, WAVES=str(int(waves))), suppress(SystemExit):
         runner.test(
             test_module=module,
             hdl_toplevel="top",
             extra_env={"BITBEAST_CELL": json.dumps(described | {"mismatches": str(mismatches)})},
             results_xml=str(results),
-            waves=waves,
             log_file=folder / "test.log",
         )
     tests, failed = get_results(results) if results.exists() else (0, 0)

@@ -4,14 +4,24 @@ import shutil
 
 import pytest
 
+from bitbeast_hdl.uart import Transmitter
 from bitbeast_model import built_in_models, neuron_model
-from bitbeast_sim.matrix import Cell, run_cell
+from bitbeast_sim.matrix import Cell, run_cell, simulate
 from helpers import ROOT, cli
 
 SAMPLE = [
     ("array", name, (1, 8, 4, 3, 2)[index % 5], (4, 2, 1, 8)[index % 4])
     for index, name in enumerate(built_in_models())
 ]
+BRIEF_BENCH = """
+import cocotb
+from cocotb.triggers import Timer
+
+@cocotb.test()
+async def the_line_rests_high(dut):
+    await Timer(5, "ns")
+    assert dut.tx.value == 1
+"""
 
 
 @pytest.mark.parametrize(
@@ -42,3 +52,15 @@ def test_broken_gateware_fails_and_says_where(tmp_path, file, sound, broken):
     assert done.returncode == 1
     wanted = r"tick \d+, .* neuron \d+ .* is \d+ in the core and \d+ in the golden model; seed 1"
     assert re.search(wanted, done.stderr)
+
+
+@pytest.mark.parametrize("variable", [{}, {"WAVES": "1"}], ids=["option", "as make runs it"])
+def test_waves_are_kept_when_asked_for(tmp_path, monkeypatch, variable):
+    for name, value in variable.items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "brief.py").write_text(BRIEF_BENCH)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert simulate(Transmitter(4), "brief", tmp_path / "kept", {}, waves=True) == (1, [])
+    assert (tmp_path / "kept/top.fst").stat().st_size > 330  # more than its header
+    assert simulate(Transmitter(4), "brief", tmp_path / "plain", {}) == (1, [])
+    assert list((tmp_path / "plain").glob("*.fst")) == []
