@@ -4,7 +4,16 @@
 PYTHON ?= $(shell for p in python3.11 python3 python3.12 python3.13; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
+# Stamps: bitbeast with only the libraries that it always needs, and with every extra and tool.
+BASE := .venv/base
 READY := .venv/installed
+WAITING = PYTHONPATH=tools $(PYTHON) -m bitbeast_tools.process
+
+# Byte-compiling every module is most of pip's time, so Python compiles each as it is imported.
+# Where the environment forbids that, targets allow it, and `make install` compiles them all.
+NO_BYTECODE := $(PYTHONDONTWRITEBYTECODE)
+unexport PYTHONDONTWRITEBYTECODE
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 
 # A variable counts only on make's command line: PORT and MODEL are common in environments.
 given = $(if $(filter command line,$(origin $(1))),$($(1)))
@@ -26,21 +35,29 @@ help:
 	@echo 'make accept   the checks that take too long for CI'
 	@echo 'make lint     style, types and the order of imports'
 	@echo 'make bench    the benchmarks'
-	@echo 'make install  only make .venv, which holds the bitbeast command'
+	@echo 'make install  only make .venv, which holds the bitbeast command and every extra'
 
 install: $(READY)
+ifneq ($(NO_BYTECODE),)  # some libraries ship files that do not compile, which pip ignores too
+	@$(WAITING) 'Byte-compiling' $(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib || true
+endif
 
-$(READY): pyproject.toml requirements.lock
+$(BASE): pyproject.toml requirements.lock
 	@test -n "$(PYTHON)" || { echo 'error: bitbeast needs Python 3.11 or later' >&2; exit 1; }
-	@echo 'Installing bitbeast and its libraries into .venv (once; a few minutes)' >&2
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.lock -e .
+	@$(WAITING) 'Making .venv' $(PYTHON) -m venv .venv
+	@$(WAITING) 'Installing bitbeast and its libraries (once; about a minute)' \
+		$(PIP) -c requirements.lock -e .
+	@touch $@
+
+$(READY): $(BASE)
+	@$(WAITING) 'Installing every extra and development tool (once; about a minute)' \
+		$(PIP) -r requirements.lock
 	@touch $@
 
 icarus: $(READY)
 	@$(BIN)/python -m bitbeast_tools.icarus
 
-hil: $(READY)
+hil: $(BASE)
 	$(BIN)/bitbeast evolve examples/hil.toml --backend fpga $(strip $(NEURONS) $(TARGET) \
 		$(or $(call option,PORT,port),--port virtual) $(call option,SEED,seed) \
 		$(if $(call given,TICK),--set 'tick=$(TICK)')) --out runs/hil-$$(date +%Y%m%d-%H%M%S)
