@@ -11,7 +11,7 @@ from typing import Any
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "bitbeast.runs": ("evolve", "resume", "show", "evaluate"),
+    "bitbeast.runs": ("check", "evolve", "resume", "show", "evaluate"),
     "bitbeast.traces": ("trace",),
     "bitbeast.hardware": ("boards", "build", "flash"),
     "bitbeast.diagnosis": ("doctor",),

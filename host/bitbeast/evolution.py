@@ -1,22 +1,27 @@
 """The loop of a run: ask, evaluate, tell and store, and at the end pick a champion."""
 
 import hashlib
+import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import announce
 
 from .evaluation.evaluator import Evaluator
 from .genomes.encoding import Genome
+from .provenance import Provenance
 from .run import Champion, Generation, Run
-from .scoring import FAULTY, descriptors_of, episode_seeds, fitness_of, pick, score
-from .search import Evaluated
+from .scoring import baselines, descriptors_of, episode_seeds, fitness_of, pick, reaches, score
+from .search import FAULTY, Evaluated, Search
 from .store import Records, compact
 from .task import Job
+from .vetting import UNREPEATABLE, repeats
 
 Progress = Callable[[int, int, float | None], None]
 """Is told the generations that are finished, those wanted, and the latest best fitness."""
@@ -34,37 +39,83 @@ class Evolution:
         self._task, self._evaluator, self._keep, self._run = run.task, evaluator, keep, run
         self._experiment = run.task.experiment
         self._search = run.search()
-        if run.generations:
-            self._check_witness()
+        self._examine()
         self._clock, self._ticks = time.perf_counter(), evaluator.ticks
 
     def _seeds(self, generation: int) -> list[int]:
         return episode_seeds(self._experiment, "training", self._experiment.episodes, generation)
 
-    def _check_witness(self) -> None:
-        """Repeat one evaluation, so that results of different code are never mixed in a run."""
-        run, witness = self._run, self._run.witness
+    def _examine(self) -> None:
+        """Find out whether the task repeats, and is still the one that the run began with."""
+        run, task = self._run, self._task
+        changed, present = run.provenance.changed(task), Provenance.of(task)
+        found, repeatable = [], run.findings["repeats"] and repeats(task)
+        if run.generations and (why := self._difference(repeatable, changed, present)):
+            cause = " or ".join(changed) or "a plugin, a library or the processor"
+            raise InputError(
+                f"{cause} has changed: {why}. Restore it, or start a new run with "
+                f"--from {run.folder} --generation {len(run.generations)}"
+            )
+        if changed and run.generations:
+            found.append(
+                f"{' and '.join(changed)} changed after generation {len(run.generations)}, "
+                "though the evaluations that were repeated came out the same"
+            )
+        found += [UNREPEATABLE] * (not repeatable)
+        for warning in found:
+            announce(f"warning: {warning}")
+        warnings = list(dict.fromkeys([*run.findings["warnings"], *found]))
+        run.findings, run.provenance = {"repeats": repeatable, "warnings": warnings}, present
+        if self._keep:
+            self._keep({("findings", 0): run.findings, ("provenance", 0): present.model_dump()})
+
+    def _difference(self, repeatable: bool, changed: list[str], present: Provenance) -> str | None:
+        """Repeat stored work, so that results of different code are never mixed in a run.
+
+        The fittest genome may not feel a change to users' code, so the first generation, which is
+        the most varied, and the baselines are repeated too.
+        """
+        run, witness, task = self._run, self._run.witness, self._task
+        if not repeatable:
+            return (
+                "the task does not repeat, so nothing shows that it is alike" if changed else None
+            )
         seeds = self._seeds(len(run.generations))
         (again,) = self._evaluate([run.decode(witness["genome"])], seeds, witness["bar"])
         if again.fitness != witness["fitness"]:
-            raise InputError(
-                f"a genome that had the fitness {witness['fitness']} in this run now gets "
-                f"{again.fitness}, so a plugin, library or processor has changed. Restore it, "
-                f"or start a new run with --from {run.folder} --generation {len(run.generations)}"
-            )
+            return f"a genome that had the fitness {witness['fitness']} now gets {again.fitness}"
+        if not (present.sources or run.provenance.sources):
+            return None
+        if self._generation(run.search(afresh=True), 1)[0].digest != run.generations[0].digest:
+            return "the first generation now gets other fitnesses"
+        for champion in [*run.champions.values()][-1:]:
+            seeds = episode_seeds(task.experiment, "test", task.experiment.test_episodes)
+            played = baselines(task, self._evaluator, Job(None, seeds, task.scoring))
+            for name, results in zip(task.baselines, played, strict=True):
+                sound = not any(each.fault for each in results)
+                now = fmean(each.score for each in results)
+                if sound and not math.isclose(now, champion.baselines.get(name, now)):
+                    return f"the baseline {name} scored {champion.baselines[name]}, and now {now}"
+        return None
 
-    def finish(self, progress: Progress) -> None:
+    def finish(self, progress: Progress, minutes: float | None = None) -> None:
         run, generations = self._run, self._run.generations
+        deadline = time.monotonic() + 60 * (minutes or math.inf)
         while True:
-            wanted = len(generations) if run.over else self._experiment.generations
+            wanted = len(generations) if run.over else run.settings["generations"]
             progress(len(generations), wanted, generations[-1].training if generations else None)
             if run.over:
                 break
-            generation, witness = self._generation(number := len(generations) + 1)
-            generations.append(generation)
+            generation, witness = self._generation(self._search, number := len(generations) + 1)
+            enough, (ticks, seconds) = self._enough(number), self._spent()
+            generations.append(replace(generation, ticks=ticks, seconds=seconds, enough=enough))
+            records: dict[tuple[str, int], Any] = {("generation", number): vars(generations[-1])}
+            if time.monotonic() > deadline and not run.over:
+                run.settings["generations"] = number
+                records["experiment", 0] = run.settings
             if self._keep:
                 state = {"generations": number, "search": self._search.state(), "witness": witness}
-                self._keep({("generation", number): vars(generation), ("checkpoint", 0): state})
+                self._keep(records | {("checkpoint", 0): state})
         if run.champion is None:
             champion = run.champions[len(generations)] = self._champion()
             if self._keep:
@@ -76,15 +127,21 @@ class Evolution:
         self._ticks, self._clock = self._evaluator.ticks, time.perf_counter()
         return self._ticks - before[0], self._clock - before[1]
 
-    def _generation(self, number: int) -> tuple[Generation, dict[str, Any]]:
+    def _enough(self, number: int) -> bool:
+        best, enough = self._search.best(), self._experiment.enough
+        if enough is None or best.fitness < enough:
+            return False
+        return reaches(self._task, self._evaluator, best.genome, enough, number)
+
+    def _generation(self, search: Search, number: int) -> tuple[Generation, dict[str, Any]]:
         """And its witness: an evaluation that `resume` can repeat."""
         experiment, task = self._experiment, self._task
         rng = np.random.default_rng([experiment.seed, number])
         seeds = self._seeds(number)
-        bar, evaluated = self._search.bar() if experiment.race else None, list[Evaluated]()
+        bar, evaluated = search.bar() if experiment.race else None, list[Evaluated]()
         while len(evaluated) < experiment.population:
-            asked = self._search.ask(rng, experiment.population - len(evaluated))
-            self._search.tell(told := self._evaluate(asked, seeds, bar))
+            asked = search.ask(rng, experiment.population - len(evaluated))
+            search.tell(told := self._evaluate(asked, seeds, bar))
             evaluated += told
 
         stored = [task.encoding.to_json(each.genome) for each in evaluated]
@@ -93,9 +150,9 @@ class Evolution:
         witness = {"genome": stored[fittest], "bar": bar, "fitness": fitness[fittest]}
         before = self._run.generations[-1].digest if number > 1 else ""
         digest = hashlib.sha256(compact([before, stored, fitness]).encode()).hexdigest()
-        best, scores = self._search.best(), list(evaluated[fittest].scores)
+        best, scores = search.best(), list(evaluated[fittest].scores)
         genome = task.encoding.to_json(best.genome)
-        return Generation(fitness, genome, best.fitness, digest, *self._spent(), scores), witness
+        return Generation(fitness, genome, best.fitness, digest, 0, 0, scores), witness
 
     def _evaluate(
         self, genomes: list[Genome], seeds: list[int], bar: float | None
@@ -121,7 +178,8 @@ class Evolution:
         """The candidates are the distinct bests of the most promising generations."""
         task, evaluator, generations = self._task, self._evaluator, self._run.generations
         born: dict[str, int] = {}
-        for number in self._search.promising([each.fitness for each in generations]):
+        confirmed = [len(generations)] * bool(generations[-1].enough)
+        for number in (*confirmed, *self._search.promising([g.fitness for g in generations])):
             if len(born) < self._experiment.candidates:
                 born.setdefault(compact(generations[number - 1].best), number)
         numbers = list(born.values())
@@ -132,4 +190,5 @@ class Evolution:
         )
         ticks, seconds = self._spent()
         figures = {key: value for key, value in asdict(scored).items() if key != "scores"}
-        return Champion(numbers[best], **figures, ticks=ticks, seconds=seconds)
+        kept = task.controller(candidates[best]).to_json() if self._keep else None
+        return Champion(numbers[best], **figures, ticks=ticks, seconds=seconds, controller=kept)

@@ -1,7 +1,7 @@
 """An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -18,6 +18,7 @@ from bitbeast_tools.errors import InputError
 from . import discovery
 
 MAX_POPULATION, MAX_GENERATIONS, MAX_EPISODES, MAX_SUBSTEPS = 100_000, 1_000_000, 10_000, 1024
+_MOST_ROUNDS = 8
 
 
 class Experiment(Document):
@@ -32,6 +33,8 @@ class Experiment(Document):
     """The keys that go with a network to another task."""
     OF_ARGUMENT: ClassVar[tuple[str, ...]] = ()
     """The keys that hold only for one `argument`."""
+    FORMER: ClassVar[Mapping[str, Any]] = {}
+    """What a key meant when it was left out of version 1 of a stored file, if not its default."""
 
     task: str
     seed: int = Field(0, ge=0, lt=1 << 63)
@@ -106,10 +109,14 @@ class Experiment(Document):
         widths = {"weight_bits": self.weight_bits, "state_bits": self.state_bits}
         return neuron_model(self.model, self.bits, tick=self.tick, **widths)
 
-    def implied(self) -> dict[str, Any]:
-        """Defaults that follow from other keys."""
+    def outside_files(self) -> list[Path]:
+        """Those that its results depend on, and that it cannot keep in `files`."""
+        return []
+
+    def implied(self, given: Set[str]) -> dict[str, Any]:
+        """Defaults that follow from other keys, of which the user has set those `given`."""
         model, implied = self.neuron_model(), dict[str, Any]()
-        wired = "topology" in self.model_fields_set and self.topology != "random"
+        wired = "topology" in given and self.topology != "random"
         if model.has_table and not wired:  # a table grows with every link: keep it to 256 entries
             implied |= {"topology": "random", "fan_in": min(3, 8 // model.signal.width)}
         if model.unit_weights:
@@ -154,7 +161,21 @@ def resolve(settings: Mapping[str, Any]) -> Experiment:
     keys, given = experiment_keys(lower_keys(settings))
     if "files" not in given:
         given["files"] = keys.parse(given).gather()
-    return keys.parse(keys.parse(given).implied() | given)
+    implied: dict[str, Any] = {}
+    for _ in range(_MOST_ROUNDS):  # one default may change what another should be
+        experiment, before = keys.parse(implied | given), implied
+        if (implied := experiment.implied(given.keys())) == before:
+            break
+    return experiment
+
+
+def restore(settings: Mapping[str, Any]) -> Experiment:
+    """A stored experiment. Keys that version 1 left out get the values that they had there."""
+    keys, given = experiment_keys(lower_keys(settings))
+    experiment = keys.parse({**keys.FORMER, **given})
+    if experiment.model_fields_set >= keys.model_fields.keys():
+        return experiment
+    return keys.parse({**keys.FORMER, **experiment.implied(given.keys()), **given})
 
 
 @cache

@@ -1,6 +1,5 @@
 """Building and programming boards, as Python calls. Each returns what `--json` prints."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from bitbeast_sim.netlist import check_netlist, check_standalone
 from bitbeast_tools.errors import InputError
 
 from .exports import Order
+from .files import write_files
 from .specimen import Source
 
 
@@ -92,12 +92,8 @@ def build(
             "give a model for a core, or else --controller and --pins together; a controller has "
             "its own model and widths, and no lanes or soft core"
         )
-    name = f"{target.name}-{label}{built.bitstream.suffix}"
-    try:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        bitstream = shutil.copyfile(built.bitstream, Path(out) / name)
-    except OSError as error:
-        raise InputError(f"cannot copy {built.bitstream} to {out}: {error.strerror}") from None
+    bitstream = Path(out, f"{target.name}-{label}{built.bitstream.suffix}")
+    write_files({bitstream: built.bitstream.read_bytes()})
     return {
         "bitstream": str(bitstream.absolute()),
         **{key: getattr(built, key) for key in ("logic_cells", "clock_mhz", "fmax_mhz")},

@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,11 +14,14 @@ from bitbeast_tools.errors import InputError
 
 from .backends import Setup
 from .backends.line import lasting
-from .experiment import Experiment, resolve
+from .experiment import Experiment, restore
 from .genomes.encoding import Genome
+from .provenance import Provenance
 from .search import Search, make_search
 from .store import Damaged, Records, Store
 from .task import Task, make_task
+
+_TABLES = ("baselines", "variations", "descriptors", "faults")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Generation:
     ticks: int
     seconds: float
     scores: list[float] = field(default_factory=list)
+    enough: bool | None = None
+    """Whether fresh episodes confirmed that `best` is enough. Version 1 did not ask."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,16 @@ class Champion:
 
     born: int
     score: float
-    interval: list[float]
+    interval: list[float] | None
     baselines: dict[str, float]
     descriptors: dict[str, float]
     faults: dict[str, int]
     ticks: int
     seconds: float
+    variations: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    controller: Any = None
+    """As it was scored, in its JSON form. Version 1 did not keep it."""
 
 
 def _of_kind(records: Records, kind: str) -> dict[int, Any]:
@@ -75,6 +84,7 @@ def first_records(task: Task, ancestors: Sequence[Any] = ()) -> Records:
     """The rest of a run that has yet to begin. `ancestors` are stored genomes."""
     return {
         ("versions", 0): task.versions(),
+        ("provenance", 0): Provenance.of(task).model_dump(),
         **{("ancestor", number): each for number, each in enumerate(ancestors or [None])},
         ("checkpoint", 0): {"generations": 0, "search": None, "witness": None},
     }
@@ -89,6 +99,8 @@ class Run:
             self.settings: dict[str, Any] = dict(records["experiment", 0])
             self.versions: dict[str, str] = dict(records["versions", 0])
             self._setup = dict(records["setup", 0])
+            self.provenance = Provenance.parse(records.get(("provenance", 0), {}))
+            self.findings = {"repeats": True, "warnings": []} | records.get(("findings", 0), {})
             checkpoint = records["checkpoint", 0]
             self._search_state = checkpoint["search"]
             self._ancestors = list(filter(None, _of_kind(records, "ancestor").values()))
@@ -106,7 +118,7 @@ class Run:
 
     @cached_property
     def task(self) -> Task:
-        return make_task(resolve(self.settings))
+        return self.provenance.check(make_task(restore(self.settings)))
 
     def setup(self) -> dict[str, Any]:
         """How it last ran. A port's name may since have passed to another device."""
@@ -125,8 +137,11 @@ class Run:
     @property
     def over(self) -> bool:
         """Whether it has all of its generations, or a fitness that is enough."""
-        done, enough = self.generations, self.settings.get("enough")
-        reached = bool(done) and enough is not None and done[-1].training >= enough
+        if not (done := self.generations):
+            return False
+        enough, reached = self.settings.get("enough"), done[-1].enough
+        if reached is None:
+            reached = enough is not None and done[-1].training >= enough
         return reached or len(done) >= self.settings["generations"]
 
     @property
@@ -141,13 +156,13 @@ class Run:
         except (KeyError, TypeError, ValueError) as error:
             raise Damaged(self.folder, f"a genome is malformed: {error}") from None
 
-    def search(self) -> Search:
-        """As it stood after the latest generation."""
+    def search(self, afresh: bool = False) -> Search:
+        """As it stood after the latest generation, or else before the first."""
         task = self.task
         with self._decoding():
             ancestors = list(map(task.encoding.from_json, self._ancestors))
             search = make_search(task.experiment, task.encoding, task.descriptors, ancestors)
-            if self.generations:
+            if self.generations and not afresh:
                 search.restore(self._search_state)
         return search
 
@@ -167,6 +182,10 @@ class Run:
                     f"`bitbeast archive {self.folder}` lists those that are filled"
                 )
             return held.genome
+        return self.decode(self.stored_genome(generation))
+
+    def stored_genome(self, generation: int | None = None) -> Any:
+        """The champion's, or else the best of `generation`, in its JSON form."""
         if generation is None:
             if self.champion is None:
                 raise InputError(
@@ -176,19 +195,22 @@ class Run:
             generation = self.champion.born
         if not 1 <= generation <= len(self.generations):
             raise InputError(f"the run has {len(self.generations)} generations, not {generation}")
-        return self.decode(self.generations[generation - 1].best)
+        return self.generations[generation - 1].best
 
     def decode(self, stored: Any) -> Genome:
         with self._decoding():
             return self.task.encoding.from_json(stored)
 
     def controller(self, generation: int | None = None) -> Controller:
+        """The champion's as it was scored, or else that of the best of `generation`."""
+        if generation is None and self.champion and self.champion.controller:
+            return self.provenance.controller(self.champion.controller)
         return self.task.controller(self.genome(generation))
 
     def summary(self) -> dict[str, Any]:
         generations, champion = self.generations, self.champion
         work: list[Generation | Champion] = [*generations, *self.champions.values()]
-        scored = asdict(champion) if champion else {}
+        scored = vars(champion) if champion else {}
         return {
             "run": str(self.folder),
             "generations": len(generations),
@@ -197,7 +219,9 @@ class Run:
             "seconds": round(sum(part.seconds for part in work), 3),
             "training": generations[-1].training if generations else None,
             **{key: scored.get(key) for key in ("score", "interval", "born")},
-            **{key: scored.get(key, {}) for key in ("baselines", "descriptors", "faults")},
+            **{key: scored.get(key, {}) for key in _TABLES},
+            "repeats": self.findings["repeats"],
+            "warnings": [*self.findings["warnings"], *scored.get("warnings", ())],
             "digest": generations[-1].digest if generations else None,
             "experiment": {key: value for key, value in self.settings.items() if key != "files"},
             "versions": self.versions,

@@ -19,6 +19,22 @@ from .scoring import score
 from .search import make_search
 from .specimen import Specimen
 from .task import make_task
+from .vetting import UNREPEATABLE, count_genes, repeats, vet
+
+
+def check(source: str | Path, **settings: Any) -> dict[str, Any]:
+    """What `evolve` would run with the same arguments. It plays only a few trial episodes."""
+    given = read_settings(source) | lower_keys(settings)
+    Setup.parse({key: given.pop(key) for key in Setup.model_fields if key in given})
+    warnings = vet(task := make_task(resolve(given)))
+    task.versions()
+    repeatable = repeats(task)
+    return task.facts() | {
+        "genes": count_genes(task),
+        "repeats": repeatable,
+        "warnings": warnings + [UNREPEATABLE] * (not repeatable),
+        "experiment": task.experiment.model_dump(exclude={"files"}),
+    }
 
 
 def evolve(
@@ -38,16 +54,17 @@ def evolve(
     setup = Setup.parse({key: given.pop(key) for key in Setup.model_fields if key in given})
     inherited = ancestor.inheritance(given) if ancestor else {}
     task = make_task(experiment := resolve(inherited | given))
-    search = make_search(
-        experiment, task.encoding, task.descriptors
-    )  # refuses bad settings in time
-    empty = first_records(task, ancestor.transplant(task, search.takes_kin) if ancestor else [])
+    findings = {("findings", 0): {"warnings": vet(task)}}
+    takes_kin = make_search(experiment, task.encoding, task.descriptors).takes_kin
+    empty = {**first_records(task, ancestor.transplant(task, takes_kin) if ancestor else [])}
+    empty |= findings
     store.check_vacant(folder)
     cache_root()  # to refuse an unusable cache before the folder exists
     with Evaluator(task, setup) as evaluator:
         store.create(folder, {**plan_records(folder, experiment, setup), **empty})
         with store.Store(folder, write=True) as opened:
-            Evolution(run := Run(folder, opened.read()), evaluator, opened.write).finish(progress)
+            run = Run(folder, opened.read())
+            Evolution(run, evaluator, opened.write).finish(progress, setup.minutes)
     return run.summary()
 
 
@@ -82,7 +99,8 @@ def resume(
         with Evaluator(run.task, chosen) as evaluator:
             evolution = Evolution(run, evaluator, opened.write)
             opened.write(plan_records(run.folder, experiment, chosen))
-            evolution.finish(progress)
+            run.settings = experiment.model_dump()
+            evolution.finish(progress, chosen.minutes)
     return run.summary()
 
 
@@ -105,7 +123,8 @@ def evaluate(
 
     With no other arguments, this repeats its `score`.
     """
-    specimen = Specimen.of(source).changed(changes or {})
+    original = Specimen.of(source)
+    specimen, edited = original.changed(changes or {}), original.provenance.changed(original.task)
     task, genome = specimen.task, specimen.genome
     substeps = task.scoring.substeps if substeps is None else substeps
     episodes = task.experiment.test_episodes if episodes is None else episodes
@@ -116,4 +135,7 @@ def evaluate(
     physics = task.physics(engine, substeps, motors)
     with Evaluator(task, Setup.parse(setup), genome) as evaluator:
         scored = score(task, evaluator, genome, physics, episodes)
-    return asdict(scored) | asdict(physics) | {"episodes": episodes}
+    scored.warnings.extend(f"{name} has changed since this champion evolved" for name in edited)
+    scored.warnings.extend([UNREPEATABLE] * (not repeats(task)))
+    conditions = {"engine": physics.engine, "substeps": substeps, "motors": motors}
+    return asdict(scored) | conditions | {"episodes": len(scored.scores)}

@@ -1,10 +1,11 @@
 """Which episodes serve what, and the honest score of a genome."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
+import numpy as np
 from scipy.special import stdtrit
 
 from bitbeast_model.generator import derive_seed
@@ -12,10 +13,10 @@ from bitbeast_model.generator import derive_seed
 from .evaluation.evaluator import Evaluator
 from .experiment import Experiment
 from .genomes.encoding import Genome
+from .search import FAULTY, below
 from .task import Job, Physics, Result, Task
 
-FAULTY = -1e9
-"""The fitness of a genome with a faulty episode."""
+_NEARLY_ALWAYS = 0.9
 
 
 def episode_seeds(
@@ -49,23 +50,22 @@ def descriptors_of(results: Sequence[Result]) -> dict[str, float]:
     return {name: fmean(each[name] for each in sound) for name in sound[0]} if sound else {}
 
 
-def _scores(results: Sequence[Result], rivals: Sequence[Result] = ()) -> list[float]:
-    """A faulty episode counts as zero, or as the worst sound one here or among `rivals`."""
-    least = min([0.0, *(result.score for result in (*results, *rivals))])
-    return [least if result.fault else result.score for result in results]
+def _scores(played: Sequence[Sequence[Result]]) -> list[list[float]]:
+    """A faulty episode counts for less than any sound one, of its own policy or another."""
+    least = below(result.score for results in played for result in results if not result.fault)
+    return [[least if each.fault else each.score for each in results] for results in played]
 
 
-@dataclass(frozen=True)
-class Score:
-    """The mean over the test episodes, its 95% confidence interval, and the baselines' means."""
+def _samples(experiment: Experiment, scores: Sequence[float]) -> Sequence[float]:
+    """Their mean is what a fitness of fresh episodes is expected to be."""
+    size = experiment.episodes if experiment.combine == "worst" else 1
+    return [min(scores[at : at + size]) for at in range(0, max(1, len(scores) - size + 1), size)]
 
-    score: float
-    interval: list[float]
-    baselines: dict[str, float]
-    descriptors: dict[str, float]
-    faults: dict[str, int]
-    scores: list[float]
-    """Of each episode."""
+
+def _margin(samples: Sequence[float], confidence: float) -> float:
+    if len(samples) < 2:
+        return 0.0
+    return float(stdtrit(len(samples) - 1, confidence)) * stdev(samples) / len(samples) ** 0.5
 
 
 def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:
@@ -75,12 +75,66 @@ def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:
     experiment = task.experiment
     seeds = episode_seeds(experiment, "validation", experiment.validation_episodes)
     played = evaluator.run([Job(genome, seeds, task.scoring) for genome in candidates])
-    everyones = [result for results in played for result in results]
     merits = [
-        (fmean(_scores(own, everyones)) - _charge(task, genome), -sum(bool(r.fault) for r in own))
-        for genome, own in zip(candidates, played, strict=True)
+        (
+            fmean(_samples(experiment, scores)) - _charge(task, genome),
+            -sum(bool(result.fault) for result in results),
+        )
+        for genome, results, scores in zip(candidates, played, _scores(played), strict=True)
     ]
     return merits.index(max(merits))
+
+
+def reaches(task: Task, evaluator: Evaluator, genome: Genome, enough: float, number: int) -> bool:
+    """Whether fresh episodes show, with 95% confidence, that its fitness is `enough`."""
+    experiment, results = task.experiment, list[Result]()
+    count = max(experiment.validation_episodes, experiment.test_episodes) if task.seeded else 1
+    seeds = episode_seeds(experiment, "confirmation", count, number)
+    for upto in (count // 10 + 1, count):  # a few are enough to turn most away
+        if fresh := seeds[len(results) : upto]:
+            results += evaluator.run([Job(genome, fresh, task.scoring)])[0]
+        samples = _samples(experiment, [fitness_of(task, genome, [each]) for each in results])
+        if fmean(samples) < enough:
+            return False
+    return fmean(samples) - _margin(samples, 0.95) >= enough
+
+
+@dataclass(frozen=True)
+class Score:
+    """The mean over the test episodes, its 95% confidence interval, and the baselines' means.
+
+    There is no interval where the task has only one episode.
+    """
+
+    score: float
+    interval: list[float] | None
+    baselines: dict[str, float]
+    variations: dict[str, float]
+    descriptors: dict[str, float]
+    faults: dict[str, int]
+    warnings: list[str]
+    scores: list[float]
+    """Of each episode."""
+
+
+def _warnings(task: Task, genome: Genome, results: Sequence[Result]) -> Iterable[str]:
+    for warning, count in Counter(each.warning for each in results if each.warning).items():
+        yield f"{count} of {len(results)} episodes {warning}"
+    if all(each.fault for each in results):
+        yield "every episode was faulty, so the score is only a mark below every sound episode"
+    if watched := [(each.seen[0], each.ticks) for each in results if each.seen is not None]:
+        outside, ticks = zip(*watched, strict=True)
+        shares = np.sum(outside, axis=0) / max(1, sum(ticks))
+        for sensor, share in zip(task.controller(genome).sensors, shares, strict=True):
+            if share >= _NEARLY_ALWAYS:
+                yield (
+                    f"the sensor {sensor.name!r} was outside its range, {sensor.low:g} to "
+                    f"{sensor.high:g}, in {share:.0%} of ticks, where it tells a controller nothing"
+                )
+
+
+def baselines(task: Task, evaluator: Evaluator, jobs: Job) -> list[list[Result]]:
+    return evaluator.run([Job(name, jobs.seeds, jobs.physics) for name in task.baselines])
 
 
 def score(
@@ -88,12 +142,23 @@ def score(
 ) -> Score:
     """On episodes that nothing is chosen on."""
     seeds = episode_seeds(task.experiment, "test", episodes)
-    (own,) = evaluator.run([Job(genome, seeds, physics)])
-    scores, faults = _scores(own), Counter(result.fault for result in own if result.fault)
-    mean = fmean(scores)
-    margin = float(stdtrit(episodes - 1, 0.975)) * stdev(scores) / episodes**0.5
-    names = task.baselines
-    played = evaluator.run([Job(name, seeds, physics) for name in names])
-    baselines = {name: fmean(_scores(each)) for name, each in zip(names, played, strict=True)}
-    interval = [mean - margin, mean + margin]
-    return Score(mean, interval, baselines, descriptors_of(own), dict(faults), scores)
+    job = Job(genome, seeds if task.seeded else seeds[:1], physics, watched=not task.trusted)
+    (own,) = evaluator.run([job])
+    scores, *theirs = _scores([own, *baselines(task, evaluator, job)])
+    mean, margin = fmean(scores), _margin(scores, 0.975)
+    variations = {
+        name: fmean(_scores(evaluator.run([Job(genome, seeds, varied)]))[0])
+        for name, varied in task.variations(physics).items()
+    }
+    return Score(
+        mean,
+        [mean - margin, mean + margin]
+        if task.seeded and not all(map(own[0].repeats, own))
+        else None,
+        dict(zip(task.baselines, map(fmean, theirs), strict=True)),
+        variations,
+        descriptors_of(own),
+        dict(Counter(result.fault for result in own if result.fault)),
+        list(_warnings(task, genome, own)),
+        scores,
+    )

@@ -13,6 +13,14 @@ from . import discovery
 from .experiment import Experiment
 from .genomes.encoding import Encoding, Genome
 
+FAULTY = -1e9
+"""The fitness of a genome with a faulty episode."""
+
+
+def below(sound: Iterable[float]) -> float:
+    """What a fault counts for in a mean: 0, or twice the worst of `sound` if that is lower."""
+    return 2 * min([0.0, *sound])
+
 
 class Evaluated(NamedTuple):
     """A higher fitness is better. A genome with a faulty episode has no descriptors."""

@@ -2,26 +2,29 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from bitbeast_model.controller import Controller
 from bitbeast_model.documents import Caseless, Document, check_version, lower_keys, read_json
 from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import announce
 
 from .backends import Setup
 from .backends.backend import Backend
 from .evaluation.player import policy_of
-from .experiment import Experiment, find_task, resolve
+from .experiment import Experiment, find_task, resolve, restore
 from .genomes.encoding import Genome
+from .provenance import Provenance
 from .run import Run
 from .scene import Camera, Recorder, Scene
 from .store import FILE
 from .task import Result, Task, Trial, follow, make_task
 
-FORMAT, VERSION = "bitbeast-champion", 1
+FORMAT, VERSION = "bitbeast-champion", 2
 
 
 class _File(Document):
@@ -29,13 +32,42 @@ class _File(Document):
     version: int
     experiment: dict[str, Any]
     genome: Any
+    provenance: Provenance = Provenance()
+    controller: dict[str, Any] | None = None
 
 
-class Specimen(NamedTuple):
-    task: Task
-    genome: Genome
+@dataclass(frozen=True)
+class Specimen:
+    """`settings`, `stored` and `scored` are the experiment, genome and controller as JSON."""
+
+    settings: dict[str, Any]
+    stored: Any
+    provenance: Provenance = field(default_factory=Provenance)
+    scored: Any = None
     run: Run | None = None
     """The run whose champion it is."""
+
+    @cached_property
+    def task(self) -> Task:
+        if self.run:
+            return self.run.task
+        return self.provenance.check(make_task(restore(self.settings)))
+
+    @cached_property
+    def genome(self) -> Genome:
+        return _genome(self.task.encoding.from_json, self.stored, "the genome is malformed")
+
+    @classmethod
+    def from_run(
+        cls, run: Run, generation: int | None = None, cell: Sequence[int] | None = None
+    ) -> "Specimen":
+        if cell is not None:
+            stored = run.task.encoding.to_json(run.genome(generation, cell))
+        else:
+            stored = run.stored_genome(generation)
+        if generation is None and cell is None and run.champion:
+            return cls(run.settings, stored, run.provenance, run.champion.controller, run)
+        return cls(run.settings, stored, run.provenance)
 
     @classmethod
     def open(
@@ -45,9 +77,7 @@ class Specimen(NamedTuple):
         if not Path(source).exists():
             raise InputError(f"there is no run or champion's file at {source}")
         if is_run(Path(source)) or generation is not None or cell is not None:
-            run = Run.open(source)
-            champion = generation is None and cell is None
-            return cls(run.task, run.genome(generation, cell), run if champion else None)
+            return cls.from_run(Run.open(source), generation, cell)
         return read_json(Path(source), cls._from_json)
 
     @classmethod
@@ -67,20 +97,24 @@ class Specimen(NamedTuple):
             raise InputError("it is a controller, which has no task; export --format champion")
         check_version(data, "champion", VERSION)
         file = _File.parse(data)
-        task = make_task(resolve(file.experiment))
-        return cls(task, _genome(task.encoding.from_json, file.genome, "its genome is malformed"))
+        return cls(file.experiment, file.genome, file.provenance, file.controller)
 
     def to_text(self) -> str:
         parts = {
             "format": FORMAT,
             "version": VERSION,
-            "experiment": self.task.experiment.model_dump(),
+            "experiment": restore(self.settings).model_dump() if not self.scored else self.settings,
+            "genome": self.stored,
+            "provenance": self.provenance.model_dump(),
+            "controller": self.controller().to_json(),
         }
-        parts["genome"] = self.task.encoding.to_json(self.genome)
         lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in parts.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def controller(self) -> Controller:
+        """As it was scored, if that was kept. It then needs no task."""
+        if self.scored:
+            return self.provenance.controller(self.scored)
         return self.task.controller(self.genome)
 
     def perform(
@@ -117,17 +151,22 @@ class Specimen(NamedTuple):
         experiment = self.task.experiment
         kept = {"task": experiment.task, "search": experiment.search, **self.inheritance(changes)}
         task = make_task(resolve(kept | changes))
-        return Specimen(task, task.encoding.from_json(self.transplant(task)[0]))
+        for warning in task.vet() if "tick" in changes else ():
+            announce(f"warning: {warning}")
+        return Specimen(task.experiment.model_dump(), self.transplant(task)[0])
 
     def inheritance(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults that it lends an experiment: its own, or for another task its network's."""
         experiment, keys = self.task.experiment, set(self.task.Settings.model_fields)
         named = given.get("task", experiment.task)
         if find_task(named) is not type(self.task):
-            keys = set(Experiment.NETWORK) & set(find_task(named).Settings.model_fields)
+            keys = set(Experiment.NETWORK) & set((theirs := find_task(named).Settings).model_fields)
+            keys -= set(theirs.OF_ARGUMENT)
         elif named != experiment.task:
             keys -= set(experiment.OF_ARGUMENT)
-        if experiment.relocate(dict(given), Path()):  # it names files, which are read afresh
+        if experiment.files and experiment.relocate(
+            dict(given), Path()
+        ):  # it names files, which are read afresh
             keys -= {"files"}
         return experiment.model_dump(include=keys - {"task", "search", "enough"})
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from bitbeast_tools.errors import BitbeastError, InputError
 
-FILE, VERSION = "run.sqlite", 1
+FILE, VERSION = "run.sqlite", 2
 _RESUME = {"run": "resume", "study": "study resume"}
 _APPLICATION = int.from_bytes(b"bbst")
 _LOCK, _DRAFT = "writer.lock", "draft.sqlite"
@@ -24,7 +24,6 @@ _OUT_OF_REACH = (
 )
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION};
 CREATE TABLE records (
     kind TEXT, number INTEGER, body TEXT NOT NULL, checksum INTEGER NOT NULL,
     PRIMARY KEY (kind, number)
@@ -54,6 +53,7 @@ def _insert(database: sqlite3.Connection, records: Records) -> None:
     rows = [(*key, body, _checksum(*key, body)) for key, body in bodies.items()]
     with database:
         database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", rows)
+        database.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def check_vacant(folder: Path, what: str = "run") -> None:
@@ -82,6 +82,15 @@ def _sole_writer(folder: Path, what: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _writing(folder: Path, what: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        hint = "; is the disk full?" * (error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR)
+        raise BitbeastError(f"cannot write the {what} in {folder}: {error}{hint}") from None
+
+
 def create(folder: Path, records: Records, what: str = "run") -> None:
     """The file appears whole or not at all."""
     try:
@@ -92,7 +101,7 @@ def create(folder: Path, records: Records, what: str = "run") -> None:
         check_vacant(folder, what)
         for leftover in folder.glob(f"{_DRAFT}*"):
             leftover.unlink()
-        with closing(sqlite3.connect(folder / _DRAFT)) as database:
+        with _writing(folder, what), closing(sqlite3.connect(folder / _DRAFT)) as database:
             database.executescript(_SCHEMA)
             _insert(database, records)
         (folder / _DRAFT).rename(folder / f"{what}.sqlite")
@@ -138,10 +147,10 @@ class Store:
     def _check(self) -> None:
         if self._one("PRAGMA application_id") != _APPLICATION:
             raise self._damaged("it is not a bitbeast file")
-        if (version := self._one("PRAGMA user_version")) != VERSION:
+        if not 1 <= (version := self._one("PRAGMA user_version")) <= VERSION:
             raise InputError(
                 f"the {self._what} in {self.folder} has format version {version}, and this "
-                f"bitbeast reads version {VERSION}; upgrade bitbeast"
+                f"bitbeast reads up to version {VERSION}; upgrade bitbeast"
             )
         if self._one("SELECT count(*) FROM sqlite_master WHERE type IN ('view', 'trigger')"):
             raise self._damaged("it holds views or triggers")
@@ -173,12 +182,8 @@ class Store:
 
     def write(self, records: Records) -> None:
         """All of them, or none."""
-        try:
+        with _writing(self.folder, self._what):
             _insert(self._database, records)
-        except sqlite3.Error as error:
-            raise BitbeastError(
-                f"cannot write the {self._what} in {self.folder}: {error}"
-            ) from None
 
     def __enter__(self) -> Self:
         return self

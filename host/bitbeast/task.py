@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from bitbeast_model.controller import Controller
 from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError
@@ -29,6 +31,8 @@ class Physics:
     engine: str
     substeps: int
     motors: bool = True
+    varied: bool = False
+    """Starts differ by seed, in a benchmark that otherwise has one."""
 
 
 class Trial(NamedTuple):
@@ -39,6 +43,7 @@ class Trial(NamedTuple):
     physics: Physics
     bar: float | None = None
     camera: Camera | None = None
+    watched: bool = False
 
 
 class Job(NamedTuple):
@@ -48,9 +53,12 @@ class Job(NamedTuple):
     seeds: Sequence[int]
     physics: Physics
     bar: float | None = None
+    watched: bool = False
+    """Whether its results say what the sensors have `seen`."""
 
     def trials(self) -> list[Trial]:
-        return [Trial(self.genome, seed, self.physics, self.bar) for seed in self.seeds]
+        rest = self.physics, self.bar, None, self.watched
+        return [Trial(self.genome, seed, *rest) for seed in self.seeds]
 
 
 class Result(NamedTuple):
@@ -60,6 +68,16 @@ class Result(NamedTuple):
     ticks: int
     descriptors: Mapping[str, float] = {}
     fault: str | None = None
+    warning: str | None = None
+    """What a user should know of it, to follow "N of M episodes"."""
+    seen: np.ndarray | None = None
+    """A column for each sensor: its readings outside its range, their sum, and that of squares."""
+
+    def repeats(self, other: "Result") -> bool:
+        """Whether they are known to be one episode, down to what the sensors read."""
+        if self.seen is None or other.seen is None:
+            return False
+        return self[:2] == other[:2] and np.array_equal(self.seen, other.seen)
 
 
 Episode = Generator[Sequence[float], Any, Result]
@@ -98,8 +116,12 @@ class Task(ABC):
     """A subclass adds the task's own keys, and changes defaults."""
     descriptors: ClassVar[Mapping[str, tuple[float, float]]] = {}
     """What its results say about behaviour, with the range of each."""
-    at_once: ClassVar[int] = 128
-    """Episodes that one process may hold."""
+    at_once = 128
+    """Episodes that one process may hold. It is 1 unless they are known to share no state."""
+    trusted = True
+    """Whether an episode is known to follow from its seed, so that there is no need to try."""
+    seeded: ClassVar[bool] = True
+    """Whether episodes differ by their seeds."""
     fragile: ClassVar[bool] = False
     """Its episodes are long and can crash an engine, so they always run in workers, one a call."""
     encoding: Encoding
@@ -126,6 +148,18 @@ class Task(ABC):
     @property
     def scoring(self) -> Physics:
         return self.physics(substeps=self.experiment.substeps * FINER)
+
+    def variations(self, physics: Physics) -> Mapping[str, Physics]:
+        """Further conditions that a champion is scored under."""
+        return {}
+
+    def facts(self) -> dict[str, Any]:
+        """What `check` says of it. Sensors and motors are None if they evolve with the body."""
+        return {"sensors": None, "motors": None}
+
+    def vet(self) -> list[str]:
+        """Refuse settings that no new run should have. Returns warnings."""
+        return []
 
     @abstractmethod
     def episode(self, trial: Trial) -> Episode: ...

@@ -46,6 +46,7 @@ class _Sensor(_Quantity):
 
 class _Motor(_Quantity):
     kind: Caseless[str] = "linear"
+    ties: list[int] = []
 
 
 class _File(Document):
@@ -195,7 +196,7 @@ class Controller:
 
 def _described(end: Sensor | Motor) -> dict[str, Any]:
     return {
-        key: value
+        key: list(value) if key == "ties" else value
         for key, value in vars(end).items()
         if key in ("low", "high") or value != getattr(type(end), key, end.name)
     }
@@ -203,7 +204,10 @@ def _described(end: Sensor | Motor) -> dict[str, Any]:
 
 def _motors(file: _File) -> tuple[Motor, ...]:
     """In the order of the outputs. An output that no motor takes is a motor from 0 to 1."""
-    given = [Motor(name, **motor.model_dump()) for name, motor in file.motors.items()]
+    given = [
+        Motor(name, motor.low, motor.high, motor.unit, motor.kind, tuple(motor.ties))
+        for name, motor in file.motors.items()
+    ]
     firsts = {motor.outputs[0].lower(): motor for motor in given}
     names, motors, at = [name.lower() for name in file.outputs], list[Motor](), 0
     while at < len(names):

@@ -2,13 +2,15 @@
 
 import io
 import json
+import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from bitbeast_tools.errors import InputError, unknown
 
@@ -76,15 +78,21 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def check_version(data: Any, what: str, known: int) -> None:
     """Before anything else, since another version may have other keys."""
-    if isinstance(data, dict) and (version := lower_keys(data).get("version", known)) != known:
-        raise InputError(f"this bitbeast reads {what} version {known}, not {version!r:.20}")
+    version = lower_keys(data).get("version", known) if isinstance(data, dict) else known
+    if version not in range(1, known + 1):
+        versions = "version 1" if known == 1 else f"versions 1 to {known}"
+        raise InputError(f"this bitbeast reads {what} {versions}, not {version!r:.20}")
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
 
 
 def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     """`table` with its keys in lower case, and `_` for `-`."""
     lowered: dict[str, Any] = {}
     for key, value in table.items():
-        if (plain := key.strip().lower().replace("-", "_")) in lowered:
+        if (plain := _plain(key)) in lowered:
             raise InputError(f"the key {plain!r} is given twice")
         lowered[plain] = value
     return lowered
@@ -112,18 +120,41 @@ class Document(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise InputError(next(_problems(error))) from None
+            raise InputError(_problem(error, data)) from None
 
 
-def _problems(error: ValidationError) -> Iterator[str]:
-    for item in error.errors():
-        parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in item["loc"])
-        place = "".join(parts).removeprefix(".")
-        if item["type"] == "missing":
-            yield f"the key {place!r} is missing"
-        elif item["type"] == "value_error":
-            yield f"{place}{': ' * bool(place)}{item['ctx']['error']}"
-        else:
-            wanted = "should be a table" if item["type"] == "model_type" else item["msg"]
-            wanted = wanted.removeprefix("Input ")
-            yield f"{place or 'the file'} {wanted}, not {item['input']!r:.60}"
+def _place(item: ErrorDetails, data: Any) -> list[str | int]:
+    """The keys and indices that lead to a fault, without the names of a union's members."""
+    place = []
+    for part in item["loc"]:
+        keys = {_plain(str(key)): key for key in data} if isinstance(data, dict) else {}
+        if (key := keys.get(_plain(str(part)))) is not None:
+            data = data[key]
+        elif isinstance(data, list) and isinstance(part, int):
+            data = data[part]
+        elif not (item["type"] == "missing" and part == item["loc"][-1]):
+            continue
+        place.append(part)
+    return place
+
+
+def _problem(error: ValidationError, data: Any) -> str:
+    """A value that may take several forms fails as each. The form that got furthest is meant."""
+    items = [(_place(item, data), item) for item in error.errors()]
+    first = items[0][0]
+    path, item = max((x for x in items if x[0][: len(first)] == first), key=lambda x: len(x[0]))
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    if item["type"] == "missing":
+        return f"the key {place!r} is missing"
+    if item["type"] == "value_error":
+        return f"{place}{': ' * bool(place)}{item['ctx']['error']}"
+    forms = (
+        "a table"
+        if each["type"] in ("model_type", "dict_type")
+        else re.sub(r"^\w+ should (be )?| after validation.*", "", each["msg"])
+        for its, each in items
+        if its == path
+    )
+    wanted = ", or ".join(dict.fromkeys(forms))
+    verb = "should" if wanted.startswith("have") else "should be"
+    return f"{place or 'the file'} {verb} {wanted}, not {item['input']!r:.60}"

@@ -12,9 +12,9 @@ from functools import reduce
 
 from bitbeast_tools.errors import InputError, unknown
 
-from .operations import Value, clamp, maximum, select
+from .operations import Value, clamp, lookup, maximum, select
 
-MOTOR_KINDS = ("linear", "difference", "choice")
+MOTOR_KINDS = ("linear", "difference", "choice", "integer")
 MAX_READING_BITS, MAX_CHOICES = 15, 256
 _GAIN_PLACES = 4
 """Binary places of a gain, beyond those of the reading."""
@@ -94,8 +94,9 @@ class Sensor:
 class Motor:
     """What some of a network's outputs ask for, from `low` to `high`.
 
-    A `linear` motor follows one output. A `difference` is that of two, cut into five steps. A
-    `choice` is a whole number: the place of the largest output, or for two, one output's half.
+    A `linear` motor follows one output, and an `integer` one rounds that. A `difference` is that of
+    two, cut into five steps. A `choice` is a whole number: the place of the largest output, or for
+    two, one output's half. Of equal outputs, the first in `ties` wins, or else the first.
     """
 
     name: str
@@ -103,6 +104,7 @@ class Motor:
     high: float = 1.0
     unit: str = ""
     kind: str = "linear"
+    ties: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         _check_range("motor", self.name, self.low, self.high)
@@ -111,6 +113,17 @@ class Motor:
         whole = self.low % 1 == self.high % 1 == 0 and max(-self.low, self.high) < _LARGEST_COMMAND
         if self.kind == "choice" and not (whole and self.high - self.low < MAX_CHOICES):
             raise InputError(f"the motor {self.name!r} can choose among {MAX_CHOICES} integers")
+        if self.kind == "integer" and not whole:
+            raise InputError(f"the motor {self.name!r} needs whole numbers within ±32,766")
+        if self.ties and (
+            self.kind != "choice" or sorted(self.ties) != [*range(len(self.outputs))]
+        ):
+            raise InputError(f"the ties of {self.name!r} must list each place of a choice once")
+
+    @property
+    def precedence(self) -> Sequence[int]:
+        """The places of its outputs, from the one that wins every tie."""
+        return self.ties or range(len(self.outputs))
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -123,7 +136,7 @@ class Motor:
     @property
     def exponent(self) -> int:
         """A command counts in 10^exponent of the unit, the finest that 16 bits hold."""
-        if self.kind == "choice":
+        if self.kind in ("choice", "integer"):
             return 0
         return math.ceil(math.log10(max(-self.low, self.high) / (_LARGEST_COMMAND - 1)))
 
@@ -139,10 +152,13 @@ class Motor:
         if self.kind == "difference":
             gap = 5 * (levels[0] - levels[1])
             return 0 + (gap >= -3 * top) + (gap >= -top) + (gap > top) + (gap > 3 * top)
+        if self.kind == "integer":
+            steps = self.steps(top)
+            return lookup([(2 * n * steps + top) // (2 * top) for n in range(top + 1)], levels[0])
         if len(levels) == 1:
             return levels[0] if self.kind == "linear" else 0 + (2 * levels[0] > top)
-        largest, first = reduce(maximum, levels), len(levels) - 1
-        for place in reversed(range(first)):
+        largest, (*others, first) = reduce(maximum, levels), self.precedence
+        for place in reversed(others):
             first = select(levels[place] == largest, place, first)
         return first
 

@@ -6,6 +6,7 @@ import pytest
 import bitbeast
 from bitbeast.experiment import resolve
 from bitbeast.task import Job, make_task
+from helpers import cli
 
 
 def energy(state):
@@ -39,6 +40,16 @@ def test_it_is_solved_and_then_stops(tmp_path):
     result = bitbeast.evolve("double-pole", tmp_path)
     assert result["score"] == 100_000 and result["evaluations"] < 5000
     assert bitbeast.resume(tmp_path)["digest"] == result["digest"]
+    assert result["interval"] is None and 0 < result["variations"]["varied_starts"] < 100_000
+    assert "in the one episode" in (shown := cli("show", tmp_path).stdout) and "unseen" not in shown
+
+
+@pytest.mark.parametrize(
+    ("settings", "timing"),
+    [({}, "ordered"), ({"velocities": False}, "sync"), ({"model": "logical", "bits": 2}, "sync")],
+)
+def test_defaults_follow_from_other_defaults(settings, timing):
+    assert resolve({"task": "double-pole", **settings}).timing == timing
 
 
 @pytest.mark.accept

@@ -43,9 +43,9 @@ def drawn(name, bits, timing):
         sensors = [Sensor(HOSTILE[n], unit=HOSTILE[-n]) for n in range(old.inputs)]
         sensors[1:] = [each.amplified(1.7, -0.1, 12, top) for each in sensors[1:]]
         motors = (
-            Motor("a b", -3, 0.5),
+            Motor("a b", -3, 0.5) if bits == 4 else Motor("a b", -3, 2, kind="integer"),
             Motor("a_b", kind="difference"),
-            Motor("*/", -1, 1, kind="choice"),
+            Motor("*/", -1, 1, kind="choice", ties=(1, 2, 0)),
         )
         controller = Controller(network, tuple(sensors), tuple(HOSTILE[3:]), motors)
         lively = {

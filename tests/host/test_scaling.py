@@ -15,6 +15,8 @@ MOTORS = [
     Motor("b", -2, 2, kind="difference"),
     Motor("c", 3, 4, kind="choice"),
     Motor("d", -1, 2, kind="choice"),
+    Motor("e", 0, 2, kind="choice", ties=(2, 0, 1)),
+    Motor("f", -3, 4, kind="integer"),
 ]
 GENES = st.lists(st.integers(0, fittings.TOP), min_size=2, max_size=2)
 BITS = st.sampled_from([2, 4, 8])
@@ -40,7 +42,7 @@ def test_a_sensor_gives_the_level_of_its_reading(bits, genes, value, reading_bit
 def test_a_motor_gets_the_command_of_its_levels(bits, data):
     model = neuron_model("tanh", bits)
     top, harness = model.signal.top, Harness(model, [], MOTORS, [], 0, True)
-    levels = data.draw(st.lists(st.integers(0, top), min_size=8, max_size=8))
+    levels = data.draw(st.lists(st.integers(0, top), min_size=12, max_size=12))
     harness.signals[:] = [level / top for level in levels]
     library(model).harness_act(byref(harness))
     for motor, value in zip(MOTORS, harness.commands, strict=True):

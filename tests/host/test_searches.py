@@ -74,7 +74,7 @@ def test_an_elite_keeps_its_cell_whatever_its_retest_shows():
     searching.tell([Evaluated("a", 4, {"x": 0.99}), Evaluated("b", 9, {"x": 1.5})])
     searching.tell([Evaluated("a", 2, {"x": 1.01}), Evaluated("b", -1e9)])
     assert {cell: each.genome for cell, each in searching.cells().items()} == {(0,): "a", (1,): "b"}
-    assert searching.best()[:2] == ("a", 3)
+    assert [each.fitness for each in searching.cells().values()] == [3, 4.5]
 
 
 def test_a_candidate_that_always_blows_up_loses_to_a_sound_one_below_zero():
@@ -95,6 +95,17 @@ def test_cma_es_restarts_when_it_stalls_and_remembers_its_best_start():
         searching.tell([Evaluated(each, history[-1][0]) for each in searching.ask(rng, 10)])
     assert searching.state()["starts"] == 3
     assert all(5 <= number <= 10 for number in list(searching.promising(history))[:4])
+
+
+def test_a_rover_descends_from_an_archive(tmp_path):
+    settings = SMALL | {"engine": "analytic", "seconds": 3, "jobs": 1}
+    bitbeast.evolve(
+        "wander", tmp_path / "a", search="map-elites", descriptors=["bumping"], **settings
+    )
+    ancestor = bitbeast.Specimen.open(tmp_path / "a")
+    bitbeast.evolve("wander", tmp_path / "b", ancestor=ancestor, **settings)
+    cells = bitbeast.Run.open(tmp_path / "a").archive()
+    assert len(bitbeast.Run.open(tmp_path / "b").search().ancestors) == 1 + len(cells)
 
 
 def test_a_charge_for_links_prunes_a_fixed_topology(tmp_path):

@@ -47,6 +47,7 @@ def test_a_run_traces_alike_on_every_backend_and_once_exported(tmp_path):
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         "A test of the latch, in May\n,\n" + CLEAN.replace("\n", ",\n\n"),
         CLEAN.split("\n", 1)[1],
+        CLEAN + ",\n,\n",
         "\n".join(", ".join(line.split(",")[::-1]) for line in CLEAN.split()),
     ],
 )
@@ -70,6 +71,9 @@ def test_signals_become_levels(tmp_path):
         ("set,clear\n0,0,5", "line 2 has 3 values"),
         ("set,clear,SET\n0,0,0", "two columns"),
         ("set,clear\n", "0 rows"),
+        ("set;clear\n1;2\n;\n3;4\n", "line 3 has no values"),
+        (",\n1,2\n", "line 1 has no values"),
+        pytest.param("set,clear\n" + "x\n" * 1_000_100, "limit of 1,000,000 rows", id="too long"),
     ],
 )
 def test_bad_inputs_are_named(tmp_path, text, message):

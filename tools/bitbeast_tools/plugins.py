@@ -1,6 +1,5 @@
 """Runs the Python files that a user names, and finds what they define. Nothing else runs one."""
 
-import importlib.util
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -12,30 +11,37 @@ from typing import Any
 from .errors import BitbeastError, InputError, unknown
 
 _modules: dict[Path, ModuleType] = {}
+_texts: dict[Path, bytes] = {}
 
 
 def load_plugin(path: str | Path) -> None:
     """Run a file that defines neuron models, tasks, searches, boards or fitness functions."""
     file = Path(path).resolve()
     if file not in _modules:
-        spec = importlib.util.spec_from_file_location(f"bitbeast_plugin_{len(_modules)}", file)
-        if not file.is_file() or spec is None or spec.loader is None:
+        if not file.is_file() or file.suffix.lower() != ".py":
             raise InputError(f"the plugin {path} is not a Python file")
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
+        name, text = f"bitbeast_plugin_{len(_modules)}", file.read_bytes()
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(file)
+        try:  # from the text that is kept, so that what runs is what a run records
+            exec(compile(text, file, "exec"), vars(module))
         except Exception as error:
             lines = [f.lineno for f in extract_tb(error.__traceback__) if f.filename == str(file)]
             place = f", line {lines[-1]}" if lines else ""
             raise InputError(
                 f"the plugin {path}{place}: {type(error).__name__}: {error}"
             ) from error
-        _modules[file] = module
+        _modules[file], _texts[file] = module, text
 
 
 def loaded() -> dict[Path, ModuleType]:
     """The files so far, which a new process must load too."""
     return dict(_modules)
+
+
+def texts() -> dict[Path, bytes]:
+    """Of those files, as they were when they ran."""
+    return dict(_texts)
 
 
 def own(module: ModuleType) -> dict[str, Any]:

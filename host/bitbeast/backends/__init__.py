@@ -25,6 +25,8 @@ class Setup(Document):
     """A Dask scheduler's address, or a `Client`."""
     wait: float = Field(default=30.0, ge=0)
     """Seconds for which that may have no workers."""
+    minutes: float | None = Field(default=None, gt=0)
+    """A run ends with the generation that passes them."""
 
     @property
     def serial(self) -> bool:

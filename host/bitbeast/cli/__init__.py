@@ -1,12 +1,13 @@
 """The command line. A command imports what it needs only when it runs."""
 
 import sys
+from typing import NoReturn
 
 import typer
 
 from bitbeast_tools.errors import BitbeastError, InputError
 
-from . import exports, hardware, runs, simulation, studies, traces, views
+from . import exports, hardware, output, runs, simulation, studies, traces, views
 
 app = typer.Typer(
     help="Evolve robot controllers with 1-to-8-bit neurons, and run them bit for bit on an FPGA.",
@@ -19,14 +20,20 @@ for group in (runs, studies, views, traces, exports, hardware, simulation):
     app.add_typer(group.app)
 
 
-def main() -> None:
+def run() -> None:
     try:
         app(prog_name="bitbeast")
+        output.results.flush()
     except BitbeastError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        _fail(error, error.exit_status)
     except OSError as error:
-        if error.filename is None:
-            raise
-        print(f"error: cannot use {error.filename}: {error.strerror}", file=sys.stderr)
-        sys.exit(InputError.exit_status)
+        where = f"cannot use {error.filename}: " if error.filename else ""
+        told = BitbeastError(f"{where}{error.strerror or error}")
+        told.__notes__ = getattr(error, "__notes__", [])
+        _fail(told, (InputError if error.filename else BitbeastError).exit_status)
+
+
+def _fail(error: BitbeastError, status: int) -> NoReturn:
+    print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    output.results.discard()
+    sys.exit(status)

@@ -9,7 +9,7 @@ import typer
 import bitbeast
 
 from . import options as o
-from .output import report
+from .output import report, say
 
 app = typer.Typer()
 Out = Annotated[Path | None, o.text("The folder for the bitstream; build by default.", "DIR")]
@@ -117,7 +117,7 @@ def doctor(
         report(result, as_json, dict)
     for finding in [] if as_json else result["findings"]:
         verdict = "PROBLEM" if finding["remedy"] else "ok"
-        print(f"{verdict:<8} {finding['check']:<12}{finding['found']}")
+        say(f"{verdict:<8} {finding['check']:<12}{finding['found']}")
         if finding["remedy"]:
-            print(f"{'':<21}remedy: {finding['remedy']}")
+            say(f"{'':<21}remedy: {finding['remedy']}")
     raise typer.Exit(result["problems"] > 0)

@@ -10,8 +10,11 @@ from typer import Argument, Option
 
 import bitbeast
 
+from .output import results
+
 
 def _load(files: list[Path] | None) -> list[Path] | None:
+    results.guard()
     for file in files or ():
         bitbeast.load_plugin(file)
     return files
@@ -57,6 +60,7 @@ Search = Annotated[
 ]
 Scheduler = Annotated[str | None, text("Share the work over this Dask cluster.", "ADDRESS")]
 Wait = Annotated[float | None, text("For a cluster with no workers; 30 by default.", "SECONDS")]
+Minutes = Annotated[float | None, text("End with the generation that passes this.", "M")]
 Measure = Annotated[str, text("score, training, evaluations, luts or seconds.")]
 Log = Annotated[bool, Option("--log", help="Analyse its logarithm.")]
 Task = Annotated[
@@ -98,7 +102,7 @@ def given(values: dict[str, Any], *names: str) -> dict[str, Any]:
 
 def setup(values: dict[str, Any]) -> dict[str, Any]:
     port = {"port": values.get("port") or None}
-    return given(values | port, "backend", "port", "board", "jobs", "scheduler", "wait")
+    return given(values | port, "backend", "port", "board", "jobs", "scheduler", "wait", "minutes")
 
 
 def model(values: dict[str, Any]) -> Any:

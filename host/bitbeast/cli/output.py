@@ -1,17 +1,20 @@
 """What commands print: results to standard output, and progress to standard error."""
 
 import json
+import os
 import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from rich import progress
 from rich.console import Console
 
+import bitbeast
 from bitbeast_tools import plugins
 
 from ..figures import figure
@@ -20,13 +23,47 @@ _SECONDS_A_LINE = 10
 """Between lines of progress, where there is no terminal to draw a bar on."""
 
 
+class _Results:
+    """Standard output, which nothing else can reach once it is guarded."""
+
+    _guarded: TextIO | None = None
+
+    def guard(self) -> None:
+        """From now on, what users' code prints, from Python or C, goes to standard error."""
+        encoding = sys.stdout.encoding
+        if sys.stdout is sys.__stdout__ and not self._guarded:
+            self._guarded = os.fdopen(os.dup(1), "w", encoding=encoding)
+            os.dup2(2, 1)
+
+    def write(self, text: str) -> int:
+        return (self._guarded or sys.stdout).write(text)
+
+    def flush(self) -> None:
+        (self._guarded or sys.stdout).flush()
+
+    def discard(self) -> None:
+        """So that text which a full disk refused is not tried again at exit."""
+        with suppress(OSError):
+            self.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (self._guarded or sys.stdout).fileno())
+
+
+results = _Results()
+
+
+def say(text: object) -> None:
+    print(text, file=results, flush=True)
+
+
 def report(result: dict[str, Any], as_json: bool, describe: Callable[..., dict[str, Any]]) -> None:
     if as_json:
-        print(json.dumps(result))
+        say(json.dumps(result))
         return
     lines = describe(result)
     for label, value in lines.items():
-        print(f"{label:<{max(map(len, lines))}}  {value}")
+        say(f"{label:<{max(map(len, lines))}}  {value}")
+    for warning in result.get("warnings", ()):
+        say(f"warning: {warning}")
 
 
 def tabulated(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -36,12 +73,12 @@ def tabulated(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def describe_score(result: dict[str, Any]) -> dict[str, Any]:
-    low, high = result["interval"]
-    lines = {
-        "score": f"{figure(result['score'])} on unseen episodes "
-        f"(95%: {figure(low)} to {figure(high)})"
-    }
+    measured = "in the one episode that there is, which it evolved on"
+    if result["interval"]:
+        measured = "on unseen episodes (95%: {} to {})".format(*map(figure, result["interval"]))
+    lines = {"score": f"{figure(result['score'])} {measured}"}
     lines |= {f"  {name}": figure(score) for name, score in result["baselines"].items()}
+    lines |= {name.replace("_", " "): figure(each) for name, each in result["variations"].items()}
     for key, style in (("descriptors", ".2f"), ("faults", "d")):
         if result[key]:
             lines[key] = ", ".join(f"{name} {value:{style}}" for name, value in result[key].items())
@@ -64,11 +101,25 @@ def describe_run(result: dict[str, Any]) -> dict[str, Any]:
     return lines | describe_score(result)
 
 
+def _command(*words: object) -> str:
+    files = [word for file in plugins.loaded() for word in ("--plugin", file)]
+    return shlex.join(map(str, ["bitbeast", *words, *files]))
+
+
+def _after_ctrl_c(folder: Path, resume: Sequence[str]) -> str:
+    advice = f"Stopped. Go on with: {_command(*resume, folder)}"
+    if resume == ("resume",) and (done := bitbeast.show(folder)["generations"]):
+        finish = _command(*resume, folder, "--generations", done)
+        advice += f"\nOr pick and score a champion from what it has, with: {finish}"
+    return advice
+
+
 @contextmanager
 def watching(
-    again: str, work: str = "Evolving"
+    folder: Path, *, study: bool = False, resuming: bool = False
 ) -> Iterator[Callable[[int, int, float | None], None]]:
-    """A progress bar, and the command to go on with if it is interrupted."""
+    """A progress bar for the run or study in `folder`, and how to go on if that stops."""
+    work, resume = ("Runs", ("study", "resume")) if study else ("Evolving", ("resume",))
     console = Console(stderr=True)
     bar = progress.Progress(
         progress.TextColumn("{task.description}"),
@@ -101,10 +152,14 @@ def watching(
 
     try:
         yield update
-    except BaseException:
+    except KeyboardInterrupt:
         if begun:
-            files = [word for file in plugins.loaded() for word in ("--plugin", str(file))]
-            print(f"Stopped. Go on with: {again} {shlex.join(files)}".strip(), file=sys.stderr)
+            print(_after_ctrl_c(folder, resume), file=sys.stderr)
+        raise
+    except Exception as error:
+        if begun and not resuming:
+            again = _command(*resume, folder)
+            error.add_note(f"The work so far is kept. Once that is mended, go on with: {again}")
         raise
     finally:
         if console.is_terminal:

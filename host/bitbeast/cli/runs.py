@@ -1,7 +1,7 @@
-"""evolve, resume, show, archive and evaluate."""
+"""check, evolve, resume, show, archive and evaluate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +11,43 @@ from . import options as o
 from .output import describe_run, describe_score, report, watching
 
 app = typer.Typer()
+
+
+def _describe_check(result: dict[str, Any]) -> dict[str, Any]:
+    def ends(listed: list[dict[str, Any]]) -> str:
+        lines = ("{name}: {low:g} to {high:g} {unit}".format(**end).strip() for end in listed)
+        return f"\n{'':9}".join(lines) or "none"
+
+    keys = result["experiment"]
+    return {
+        "task": "{task} on {engine}, with a tick of {tick:g} s".format(**keys),
+        "sensors": "evolve with the body" if result["sensors"] is None else ends(result["sensors"]),
+        "motors": "evolve with the body" if result["motors"] is None else ends(result["motors"]),
+        "network": "{topology}, of {model} neurons at {bits} bits".format(**keys),
+        "genes": f"{result['genes']:,}",
+        "search": "{search}, {generations:,} generations of {population:,}".format(**keys),
+    } | ({"mass": f"{result['mass']:.4g} kg"} if "mass" in result else {})
+
+
+@app.command()
+def check(
+    source: o.Task,
+    model: o.Model = None,
+    bits: o.Bits = None,
+    neurons: o.Neurons = None,
+    search: o.Search = None,
+    engine: o.Engine = None,
+    assignments: o.Assignments = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Say what evolve would run, or why it would refuse, without running it.
+
+    Example: bitbeast check examples/robots/crawler.toml
+    """
+    settings = o.given(locals(), "model", "bits", "neurons", "search", "engine")
+    settings = o.assigned(assignments, bitbeast.check) | settings
+    report(bitbeast.check(source, **settings), as_json, _describe_check)
 
 
 @app.command()
@@ -41,6 +78,7 @@ def evolve(
     generation: o.Generation = None,
     cell: o.Cell = None,
     assignments: o.Assignments = None,
+    minutes: o.Minutes = None,
     backend: o.Backend = None,
     port: o.Port = None,
     board: o.Board = None,
@@ -69,7 +107,7 @@ def evolve(
     if origin is None and o.given(values, "generation", "cell"):
         raise bitbeast.InputError("--generation and --cell pick from a run; add --from RUN")
     ancestor = origin and o.specimen(origin, values)
-    with watching(f"bitbeast resume {out}") as progress:
+    with watching(out) as progress:
         result = bitbeast.evolve(source, out, progress=progress, ancestor=ancestor, **settings)
     report(result, as_json, describe_run)
 
@@ -78,6 +116,7 @@ def evolve(
 def resume(
     run: o.RunFolder,
     generations: Annotated[int | None, o.number("Go on to this many in all.")] = None,
+    minutes: o.Minutes = None,
     backend: o.Backend = None,
     port: o.Port = None,
     board: o.Board = None,
@@ -92,7 +131,7 @@ def resume(
     Example: bitbeast resume runs/pole --generations 100
     """
     setup = o.setup(locals())
-    with watching(f"bitbeast resume {run}") as progress:
+    with watching(run, resuming=True) as progress:
         result = bitbeast.resume(run, generations=generations, progress=progress, **setup)
     report(result, as_json, describe_run)
 

@@ -10,6 +10,7 @@ import bitbeast
 from bitbeast_tools.process import announce
 
 from . import options as o
+from .output import say
 
 app = typer.Typer()
 _WIDTHS = ("1", "2", "4", "8")
@@ -61,7 +62,7 @@ def sim(
             announce(f"    {failure}")
             failures[outcome.cell.name] = outcome.failures
     if as_json:
-        print(json.dumps({"benches": len(cells), "failures": failures}))
+        say(json.dumps({"benches": len(cells), "failures": failures}))
     if failures:
         raise bitbeast.BitbeastError(
             f"{len(failures)} of {len(cells)} benches failed. The same command repeats them; add "
@@ -106,7 +107,7 @@ def virtual_board(
     cable = Cable(latency_ms, damage, reset_every, unplug_every, stall_every, junk, uart=uart)
     running = VirtualBoard(kind, kind.core(neurons, lanes, soft=is_soft(backend)), cable)
     try:
-        print(json.dumps({"port": running.port}) if as_json else running.port, flush=True)
+        say(json.dumps({"port": running.port}) if as_json else running.port)
         announce(
             f"A virtual {kind.name} holds {neurons}. Use --backend {backend} --port {running.port}"
         )

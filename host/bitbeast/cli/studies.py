@@ -9,7 +9,7 @@ import bitbeast
 
 from ..files import check_new, write_new
 from . import options as o
-from .output import report, tabulated, watching
+from .output import report, say, tabulated, watching
 
 app, group = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(
@@ -61,7 +61,7 @@ def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
             for r in result["widths"]
         ]
         table = tabulated(["bits", "score", "95%", "LUTs", "95%", "beside float"], rows)
-        print(f"\n{table}\n\n{result['conclusion']}")
+        say(f"\n{table}\n\n{result['conclusion']}")
     if result["failed"] and status:
         raise typer.Exit(1)
 
@@ -103,7 +103,7 @@ def sweep(
     if not all(part.strip().isdecimal() for part in widths.split(",")):
         raise bitbeast.InputError(f"--widths takes whole numbers, such as 2,4,8, not {widths!r}")
     chosen = {"widths": list(map(int, widths.split(","))), "seeds": seeds, "margin": margin}
-    with watching(f"bitbeast study resume {out}", "Runs") as progress:
+    with watching(out, study=True) as progress:
         result = bitbeast.sweep(
             source, out, **chosen, synthesise=luts, progress=progress, **settings
         )
@@ -134,7 +134,7 @@ def run(
         | o.given(locals(), "replicates")
         | o.setup(locals())
     )
-    with watching(f"bitbeast study resume {out}", "Runs") as progress:
+    with watching(out, study=True) as progress:
         result = bitbeast.study(file, out, progress=progress, dry_run=dry_run, **settings)
     if dry_run:
         report(result, as_json, lambda _: {"runs": result["runs"]})
@@ -157,7 +157,7 @@ def resume(
     Example: bitbeast study resume studies/first --replicates 10
     """
     setup = o.setup(locals())
-    with watching(f"bitbeast study resume {folder}", "Runs") as progress:
+    with watching(folder, study=True, resuming=True) as progress:
         result = bitbeast.resume_study(folder, replicates=replicates, progress=progress, **setup)
     _show(result, as_json)
 
@@ -183,11 +183,11 @@ def analyse(
     if as_json:
         report(analysis.summary(), as_json, dict)
         return
-    print(
+    say(
         f"{analysis.measure}: {len(analysis.values):,} runs, "
         f"{analysis.error_df:,} degrees of freedom for error\n"
     )
-    print(tabulated(analysis.HEADINGS, analysis.effects))
+    say(tabulated(analysis.HEADINGS, analysis.effects))
 
 
 @group.command()
@@ -206,8 +206,6 @@ def export(
     """
     check_new(out)
     study = bitbeast.Study.open(folder)
-    write_new(
-        out,
-        (study.table().to_csv() if number is None else study.champion(number).to_text()).encode(),
-    )
+    text = study.table().to_csv() if number is None else study.champion(number).to_text()
+    write_new({out: text.encode()})
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})

@@ -1,7 +1,6 @@
 """trace and stimulus."""
 
 import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ import bitbeast
 
 from ..files import check_new, write_new
 from . import options as o
-from .output import report
+from .output import report, results
 
 app = typer.Typer()
 
@@ -49,12 +48,12 @@ def trace(
     traced = bitbeast.trace(picked, inputs, signals=signals, seed=seed, listen=listen, **setup)
     if out:
         WRITERS[out.suffix.lower()](traced, text := io.StringIO())
-        write_new(out, text.getvalue().encode())
+        write_new({out: text.getvalue().encode()})
     if as_json:
         columns = {".".join(path): column.tolist() for path, column in traced.columns().items()}
         report({"ticks": len(traced.inputs), "columns": columns}, as_json, dict)
     elif not out:
-        write_csv(traced, sys.stdout)
+        write_csv(traced, results)
 
 
 @app.command()
@@ -85,5 +84,5 @@ def stimulus(
         widths.append("float")
     real = {"weight_bits": None, "state_bits": None}
     models = [o.model(values | {"bits": w} | (real if w == "float" else {})) for w in widths]
-    write_new(out, draw(models, Setup.parse({"backend": "golden"}), image_format))
+    write_new({out: draw(models, Setup.parse({"backend": "golden"}), image_format)})
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})

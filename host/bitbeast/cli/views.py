@@ -28,7 +28,7 @@ def write_report(
     Example: bitbeast report examples/champions/sine.json --out sine.html
     """
     check_new(out := out or Path(f"{source.resolve().name.removesuffix('.json')}.html"))
-    write_new(out, bitbeast.report(source, measure=measure, log=log).encode())
+    write_new({out: bitbeast.report(source, measure=measure, log=log).encode()})
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
 
 
@@ -78,7 +78,7 @@ def render(
         out or Path(f"{source.resolve().name.removesuffix('.json')}.gif"),
     )
     check_new(out)
-    write_new(out, bitbeast.render(specimen, out.suffix, seconds=seconds, width=width, seed=seed))
+    write_new({out: bitbeast.render(specimen, out.suffix, seconds=seconds, width=width, seed=seed)})
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
 
 
@@ -100,5 +100,5 @@ def paths(
     """
     specimen = o.specimen(source, locals()).changed(o.assigned(assignments))
     check_new(out)
-    write_new(out, bitbeast.paths(specimen, out.suffix, episodes=episodes, seed=seed))
+    write_new({out: bitbeast.paths(specimen, out.suffix, episodes=episodes, seed=seed)})
     report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})

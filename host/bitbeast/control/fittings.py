@@ -1,6 +1,6 @@
-"""Genes for a controller's two ends: each sensor's gain and offset, and each motor's range."""
+"""Genes for a controller's two ends: sensors' gains and offsets, and motors' ranges and ties."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bitbeast_model.levels import Count, Field
@@ -13,6 +13,20 @@ TOP = 64
 GENE = Run(Field(Count(0, TOP), None), 1, daring=0.3)
 PLAIN_GAIN, PLAIN_TRIM = [TOP // 2, TOP // 2], [TOP // 2, TOP]
 """The codes that change nothing."""
+PRECEDENCE, PLAIN_PRECEDENCE = Run(Field(Count(0, 4095), None), 1), [2048]
+"""For each output of a choice. Narrow outputs often tie, and a fixed order favours the first."""
+
+
+def can_tie(motor: Motor) -> bool:
+    return motor.kind == "choice" and len(motor.outputs) > 1
+
+
+def ranked(motor: Motor, codes: Iterator[int]) -> Motor:
+    """A choice takes a code for each output, and the higher code wins a tie."""
+    if not can_tie(motor):
+        return motor
+    own = [-next(codes) for _ in motor.outputs]
+    return replace(motor, ties=tuple(sorted(range(len(own)), key=own.__getitem__)))
 
 
 def amplified(sensor: Sensor, codes: Sequence[int], bits: int, top: int | None) -> Sensor:

@@ -2,7 +2,7 @@
  * commands in theirs. It is scaling.py of the model package, for speed. */
 #include "kernel.h"
 
-enum { LINEAR, DIFFERENCE, CHOICE };
+enum { LINEAR, DIFFERENCE, CHOICE, INTEGER };
 
 /* Doubles throughout, so that each is a row of one array. */
 typedef struct { double source, middle, span, full, gain, offset, shift; } sensor;
@@ -11,6 +11,7 @@ typedef struct { double kind, outputs, middle, half, rest; } motor;
 typedef struct {
     const sensor *sensors;
     const motor *motors;
+    const double *precedence; /* for each motor, the places of its outputs */
     double *values, *commands;
     double *signals; /* of the inputs, and then of the outputs */
     bb_code *levels; /* scratch, for either */
@@ -33,23 +34,24 @@ static void read_levels(harness *h) {
     }
 }
 
-static double command(const motor *m, const bb_code *levels) {
+static double command(const motor *m, const bb_code *levels, const double *precedence) {
     const bb_code top = BB_BITS ? BB_TOP : 1;
     if (m->kind == LINEAR) return m->middle + (2 * bb_to_signal(levels[0]) - 1) * m->half;
     if (m->kind == DIFFERENCE) {
         const bb_code gap = 5 * (levels[0] - levels[1]);
         return m->middle + ((gap > top) + (gap > 3 * top) - (gap < -top) - (gap < -3 * top)) * m->half / 2;
     }
-    int32_t largest = m->outputs == 1 && 2 * levels[0] > top;
+    if (m->kind == INTEGER) return m->middle - m->half + (int32_t)((4 * levels[0] * m->half + top) / (2 * top));
+    int32_t largest = m->outputs == 1 ? 2 * levels[0] > top : (int32_t)precedence[0];
     for (int32_t i = 1; i < m->outputs; i++)
-        if (levels[i] > levels[largest]) largest = i;
+        if (levels[(int32_t)precedence[i]] > levels[largest]) largest = (int32_t)precedence[i];
     return m->middle - m->half + largest;
 }
 
 static void write_commands(harness *h) {
     const bb_code *levels = h->levels;
     for (int32_t i = 0; i < h->motor_count; levels += (int32_t)h->motors[i++].outputs)
-        h->commands[i] = h->powered ? command(h->motors + i, levels) : h->motors[i].rest;
+        h->commands[i] = h->powered ? command(h->motors + i, levels, h->precedence + (levels - h->levels)) : h->motors[i].rest;
 }
 
 void harness_sense(harness *h) {

@@ -21,7 +21,7 @@ class Harness(ctypes.Structure):
     """`sources` has the place of each sensor among a plant's `count` values."""
 
     _fields_ = [
-        ("arrays", c_void_p * 6),
+        ("arrays", c_void_p * 7),
         *((name, c_int32) for name in ("inputs", "outputs", "motor_count", "powered")),
     ]
 
@@ -44,7 +44,8 @@ class Harness(ctypes.Structure):
         inputs, outputs = len(sensors), int(sum(of_motors[1::5]))
         self.values, self.commands = (c_double * count)(), (c_double * len(motors))()
         self.signals, levels = ((c_double * (inputs + outputs))() for _ in range(2))
-        rows = [(c_double * len(each))(*each) for each in (of_sensors, of_motors)]
+        places: list[float] = [place for motor in motors for place in motor.precedence]
+        rows = [(c_double * len(each))(*each) for each in (of_sensors, of_motors, places)]
         self._arrays = *rows, self.values, self.commands, self.signals, levels
         addresses = tuple(map(ctypes.addressof, self._arrays))
         super().__init__(addresses, inputs, outputs, len(motors), powered)

@@ -3,12 +3,13 @@
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from ctypes import byref
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from bitbeast_firmware.native import Slot, kernel
@@ -36,6 +37,9 @@ Ends = tuple[Sequence[Sensor], Sequence[Motor]]
 class BodySettings(Experiment):
     """The keys of every task with a given body."""
 
+    FORMER: ClassVar[Mapping[str, Any]] = {"ties": "first"}
+
+    ties: Caseless[Literal["evolved", "first"]] = "evolved"
     gains: bool = False
     reading_bits: int = Field(12, ge=8, le=MAX_READING_BITS)
     trims: bool = False
@@ -67,6 +71,7 @@ class ControlTask(Task):
 
     engines: ClassVar[tuple[str, ...]] = ("analytic",)
     Settings: ClassVar[type[BodySettings]] = ControlSettings
+    at_once, trusted = 1, False
     baselines: Sequence[str] = ("none",)
     sensors: Sequence[Sensor]
     motors: Sequence[Motor]
@@ -91,15 +96,26 @@ class ControlTask(Task):
             self.encoding = NetworkEncoding(*sizes, one_tempo=experiment.one_tempo)
         self._gains = len(self.sensors) * (experiment.gains and bool(self.model.links))
         self._trims = len(self.motors) * experiment.trims
+        evolved = experiment.ties == "evolved" and bool(self.model.bits)
+        self._ties = evolved * sum(len(m.outputs) for m in self.motors if fittings.can_tie(m))
         self._usual = [
             fittings.PLAIN_GAIN * self._gains,
             fittings.PLAIN_TRIM * self._trims,
+            fittings.PLAIN_PRECEDENCE * self._ties,
             self.own_fittings,
         ]
-        if count := sum(map(len, self._usual)):
-            self.encoding = FittedEncoding(
-                self.encoding, Genes([fittings.GENE] * count, experiment)
+        kinds = fittings.GENE, fittings.GENE, fittings.PRECEDENCE, fittings.GENE
+        if runs := [run for run, usual in zip(kinds, self._usual, strict=True) for _ in usual]:
+            self.encoding = FittedEncoding(self.encoding, Genes(runs, experiment))
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            role: [{key: getattr(end, key) for key in keys} for end in ends]
+            for role, ends, keys in (
+                ("sensors", self.sensors, ("name", "low", "high", "unit")),
+                ("motors", self.motors, ("name", "low", "high", "unit", "kind")),
             )
+        }
 
     def adopt(self, ancestor: Task, stored: Any) -> Genome:
         """Gains, trims and further genes that the ancestor lacked get their usual codes."""
@@ -134,6 +150,9 @@ class ControlTask(Task):
                 sensors = [fittings.amplified(each, next(pairs), *widths) for each in sensors]
             if self._trims:
                 motors = [fittings.trimmed(each, next(pairs)) for each in motors]
+        if self._ties:
+            codes = iter(genome.fittings[2 * (self._gains + self._trims) :].tolist())
+            motors = [fittings.ranked(each, codes) for each in motors]
         return sensors, motors
 
     def controller(self, genome: Genome) -> Controller:
@@ -157,16 +176,30 @@ class ControlTask(Task):
         if len(values) != self.values:
             raise BitbeastError(f"{self.name} has {self.values} sensors, but gave {len(values)}")
         harness.values[:] = values
+        if not math.isfinite(sum(values)):
+            for sensor, value in zip(self.sensors, values, strict=False):
+                if not math.isfinite(value):
+                    raise BitbeastError(f"the sensor {sensor.name!r} read {value}")
+
+    def _watch(self, result: Result, rows: list[list[float]]) -> Result:
+        values = np.reshape(rows, (len(rows), self.values))[:, self.sources]
+        low, high = np.reshape([(each.low, each.high) for each in self.sensors], (-1, 2)).T
+        outside = (values < low) | (values > high)
+        return result._replace(seen=np.array([outside, values, values**2]).sum(axis=1))
 
     def episode(self, trial: Trial) -> Episode:
         harness, c = self.harness(trial.genome, trial.physics.motors), library(self.model)
         inputs, pointer, commands, ticks = harness.inputs, byref(harness), None, 0
+        rows: list[list[float]] = []
         with closing(self.simulate(trial)) as simulation:
             while True:
                 try:
                     self._give(harness, simulation.send(commands))  # type: ignore[arg-type]
                 except StopIteration as end:
-                    return self._judge(end.value, ticks)
+                    result = self._judge(end.value, ticks)
+                    return self._watch(result, rows) if trial.watched else result
+                if trial.watched:
+                    rows.append(harness.values[:])
                 c.harness_sense(pointer)
                 harness.signals[inputs:] = (yield harness.signals[:inputs])[: harness.outputs]
                 c.harness_act(pointer)
@@ -194,10 +227,14 @@ class ControlTask(Task):
         def network(values: Any) -> list[float]:
             self._give(harness, values)
             think(*pointers)
+            if job.watched:
+                rows.append(harness.values[:])
             return harness.commands[:]
 
         results = []
         for trial in job.trials():
             kernel(self.model).reset(slot, slot_seed(trial.seed))
-            results.append(self._play(trial, network))
+            rows: list[list[float]] = []
+            result = self._play(trial, network)
+            results.append(self._watch(result, rows) if job.watched else result)
         return results

@@ -19,6 +19,8 @@ from .stage import LocalStage
 
 _LONGEST_SHARE = 25
 """Episodes. A job with more is cut up, so that several workers can take it."""
+_WAITING_WORKERS = 8
+"""Where each holds one episode, and mostly waits for a board."""
 _TOO_MANY_CRASHES = 10
 """If this many genomes all crash, the engine is broken and they are not to blame."""
 
@@ -59,6 +61,8 @@ class Evaluator:
         """A port keeps a core busy."""
         if setup.backend == "native" and self._task.quick:
             return 1
+        if setup.serial and self._task.at_once == 1:
+            return min(_WAITING_WORKERS, self._task.experiment.population)
         return max(1, min(cores() - setup.serial, self._task.experiment.population))
 
     def run(self, jobs: Sequence[Job]) -> list[list[Result]]:
@@ -89,7 +93,7 @@ class Evaluator:
             except Exception as error:
                 raise BitbeastError(f"an episode failed:\n{traceback.format_exc()}") from error
         episodes = [result for own in results for result in own]
-        if len(jobs) >= _TOO_MANY_CRASHES and all(result == CRASH for result in episodes):
+        if len(jobs) >= _TOO_MANY_CRASHES and all(r.fault == CRASH.fault for r in episodes):
             raise BitbeastError(f"every episode crashes its worker, on {jobs[0].physics.engine}")
         self.ticks += sum(result.ticks for result in episodes)
         return results

@@ -70,7 +70,8 @@ class Lockstep:
 
     def _refill(self, group: _Group) -> dict[int, Trial]:
         begun = {}
-        while self._waiting and len(group.slots) < group.size:
+        others = sum(len(each.slots) for each in self._groups if each is not group)
+        while self._waiting and len(group.slots) < min(group.size, self._stage.room - others):
             trial = self._trials[key := self._waiting[0]]
             if self._grown is None or self._grown[0] is not trial.genome:
                 self._grown = trial.genome, self._task.encoding.grow(trial.genome)

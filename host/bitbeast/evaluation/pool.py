@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..backends import Setup
-from ..experiment import resolve
+from ..experiment import restore
 from ..task import Job, Result, Task, Trial, make_task
 from .player import play
 from .process import Recipe, Worker, WorkerDied
@@ -19,7 +19,7 @@ class Work(LocalStage):
     """In a worker: a stage for a driver that holds a port, or else a player of whole jobs."""
 
     def __init__(self, settings: dict[str, Any], backend: str) -> None:
-        super().__init__(task := make_task(resolve(settings)))
+        super().__init__(task := make_task(restore(settings)))
         self._backend = Setup.parse({"backend": backend}).open(task.model)
 
     def play(self, jobs: Sequence[Job]) -> list[list[Result]]:
@@ -30,9 +30,8 @@ def _alone(worker: Worker, trial: Trial) -> Result:
     """Replay an episode whose worker died, to find out whether it was to blame."""
     for _ in range(2):
         with suppress(WorkerDied):
-            return worker.call("play", [Job(trial.genome, [trial.seed], trial.physics, trial.bar)])[
-                0
-            ][0]
+            job = Job(trial.genome, [trial.seed], trial.physics, trial.bar, trial.watched)
+            return worker.call("play", [job])[0][0]
     return CRASH
 
 

@@ -29,9 +29,7 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, make: type, *arguments: Any, versions: Mapping[str, str]) -> "Recipe":
-        return cls(
-            make, arguments, {file: file.read_bytes() for file in plugins.loaded()}, versions
-        )
+        return cls(make, arguments, plugins.texts(), versions)
 
 
 class WorkerDied(Exception):

@@ -14,7 +14,7 @@ from bitbeast_model.controller import Controller
 from bitbeast_model.unrolled import Unrolled, unroll
 from bitbeast_tools.errors import InputError, unknown
 
-from ..files import check_new, write_new
+from ..files import write_new
 from ..specimen import Source, Specimen, controller_of, replay_seed
 from ..task import slot_seed
 
@@ -83,9 +83,5 @@ def export(source: Source, format: str, out: str | Path, **options: Any) -> dict
     if not 1 <= order.ticks <= MAX_TICKS:
         raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {order.ticks}")
     files, measured = writers[format.lower()](order)
-    paths = {Path(out, name): text for name, text in files.items()}
-    for path in paths:
-        check_new(path)
-    for path, text in paths.items():
-        write_new(path, text.encode())
+    write_new(paths := {Path(out, name): text.encode() for name, text in files.items()})
     return {"files": list(map(str, paths)), **measured}

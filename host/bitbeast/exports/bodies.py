@@ -11,7 +11,7 @@ from . import Files, Order
 
 
 def _body(order: Order) -> tuple[Body, str]:
-    task, genome, _ = Specimen.of(order.source)
+    task, genome = (specimen := Specimen.of(order.source)).task, specimen.genome
     if not isinstance(task, Creature):
         raise InputError(f"{task.name} evolves no body; urdf and mjcf are for creature")
     return task.encoding.develop(genome).body, "body" if order.name == Order.name else order.name

@@ -8,6 +8,8 @@ from typing import Any
 from bitbeast_model.controller import Controller
 from bitbeast_tools.cache import cache_root
 
+from ..files import write_files
+
 
 def _note(controller: Controller) -> Path:
     digest = hashlib.sha256(controller.to_text().encode()).hexdigest()
@@ -15,8 +17,11 @@ def _note(controller: Controller) -> Path:
 
 
 def remember_cost(controller: Controller, cost: dict[str, Any]) -> None:
-    _note(controller).write_text(json.dumps(cost), encoding="utf-8")
+    write_files({_note(controller): json.dumps(cost).encode()})
 
 
 def known_cost(controller: Controller) -> dict[str, Any] | None:
-    return json.loads(note.read_bytes()) if (note := _note(controller)).exists() else None
+    try:
+        return json.loads(_note(controller).read_bytes())
+    except (OSError, ValueError):
+        return None

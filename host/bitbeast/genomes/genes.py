@@ -25,6 +25,10 @@ class Run:
     daring: float = 1.0
     """How widely a search that keeps a distribution should first vary them."""
 
+    @property
+    def free(self) -> bool:
+        return self.fixed is None and self.field.limits[0] < self.field.limits[1]
+
 
 class Genes:
     def __init__(self, runs: Sequence[Run], experiment: Experiment) -> None:
@@ -32,10 +36,7 @@ class Genes:
         self.runs, self.rate = runs, experiment.mutation_rate
         self._sigma = experiment.mutation_sigma if experiment.mutation == "gaussian" else None
         self._run_of = [run for run in runs for _ in range(run.count)]
-        free = [
-            run.fixed is None and run.field.limits[0] < run.field.limits[1] for run in self._run_of
-        ]
-        self.free = np.flatnonzero(free)
+        self.free = np.flatnonzero(np.repeat([r.free for r in runs], [r.count for r in runs]))
         """The places of the genes that can change."""
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:

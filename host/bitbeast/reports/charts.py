@@ -8,7 +8,7 @@ import numpy as np
 
 from ..run import Run
 from ..scene import COLOURS, GREY
-from ..scoring import FAULTY
+from ..search import FAULTY
 
 _MOST_POINTS = 2000
 
@@ -30,10 +30,11 @@ def fitness(run: Run) -> dict[str, Any]:
         )
     ]
     if champion := run.champion:
-        bar = {"type": "data", "array": [champion.interval[1] - champion.score]}
+        margin = champion.interval[1] - champion.score if champion.interval else 0
+        bar = {"type": "data", "array": [margin]}
         marker = {"color": COLOURS[0], "size": 11, "symbol": "diamond"}
         point = {"x": [champion.born], "y": [champion.score], "error_y": bar, "marker": marker}
-        traces.append(point | {"mode": "markers", "name": "champion, on unseen episodes"})
+        traces.append(point | {"mode": "markers", "name": "the champion's score"})
         dashes = ("dot", "dash", "dashdot")
         for index, (name, score) in enumerate(champion.baselines.items()):
             line = {"color": GREY, "dash": dashes[index % len(dashes)]}

@@ -17,6 +17,7 @@ from ..exports.costs import known_cost
 from ..run import Run
 from ..specimen import Source, Specimen, is_run
 from . import charts
+from .privacy import without_folders
 from .replay import replay
 
 _EARLIER = 5
@@ -41,8 +42,9 @@ def command(experiment: Experiment, descends: bool = False) -> str:
             given = fewer if resolve(fewer).model_dump() == whole else given
         except InputError:
             continue
-    words = ["bitbeast", "evolve", given.pop("task")]
     del given["files"]
+    given = without_folders(given)
+    words = ["bitbeast", "evolve", given.pop("task")]
     for key, value in given.items():
         plain = (
             isinstance(value, str)
@@ -59,9 +61,9 @@ def _shown(run: Run) -> dict[str, Specimen]:
     """The champion first. Early generations change most, so more of them are shown."""
     count, shown = len(run.generations), {}
     if run.champion:
-        shown[f"Champion, of generation {run.champion.born}"] = Specimen(run.task, run.genome())
+        shown[f"Champion, of generation {run.champion.born}"] = Specimen.from_run(run)
     numbers = np.geomspace(count, 1, _EARLIER).round().astype(int).tolist() if count else []
-    return shown | {f"Best of generation {n}": Specimen(run.task, run.genome(n)) for n in numbers}
+    return shown | {f"Best of generation {n}": Specimen.from_run(run, n) for n in numbers}
 
 
 def contents(source: Source) -> dict[str, Any]:
@@ -73,9 +75,11 @@ def contents(source: Source) -> dict[str, Any]:
     ]
     first = next(iter(shown.values()), None)
     return {
-        "name": experiment.task if isinstance(source, Specimen) else Path(source).resolve().name,
-        "experiment": experiment.model_dump(exclude={"files"}),
-        "run": run and run.summary(),
+        "name": without_folders(experiment.task)
+        if isinstance(source, Specimen)
+        else Path(source).resolve().name,
+        "experiment": without_folders(experiment.model_dump(exclude={"files"})),
+        "run": run and without_folders(run.summary()),
         "cost": first and known_cost(first.controller()),
         "command": command(experiment, bool(run and run.descends)),
         "data": {

@@ -11,6 +11,8 @@ from ..pictures import picture
 from ..studies import plots
 from ..studies.analysis import MEASURES, anova
 from ..studies.study import Study
+from ..studies.table import Table
+from .privacy import without_folders
 
 _MOST_ROWS = 2000
 
@@ -19,11 +21,23 @@ def _embedded(figure: Any) -> str | None:
     return figure and f"data:image/png;base64,{base64.b64encode(picture(figure)).decode()}"
 
 
+def _shareable(table: Table) -> Table:
+    """Levels that differ only by their folders are numbered, to stay apart."""
+    labels = {}
+    for factor, levels in table.factors.items():
+        short = without_folders(levels)
+        if len(set(short)) < len(short):
+            short = [f"{label} ({number})" for number, label in enumerate(short, 1)]
+        labels[factor] = dict(zip(levels, short, strict=True))
+    rows = [row | {name: own[row[name]] for name, own in labels.items()} for row in table.rows]
+    return Table({name: list(own.values()) for name, own in labels.items()}, rows)
+
+
 def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
     study = Study.open(folder)
     if measure.lower() not in MEASURES:
         raise InputError(unknown("measure", measure, MEASURES))
-    table, plan, summary = study.table(), study.plan, study.summary()
+    table, plan, summary = _shareable(study.table()), study.plan, without_folders(study.summary())
     sweep, analysis, obstacle, pictures = None, None, None, {}
     if plan.margin:
         if log or measure.lower() != "score":
@@ -45,7 +59,7 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
     return {
         "name": study.folder.resolve().name,
         "summary": summary,
-        "plan": plan,
+        "base": without_folders(plan.base),
         "sweep": sweep,
         "analysis": analysis,
         "obstacle": obstacle,

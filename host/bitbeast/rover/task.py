@@ -1,6 +1,7 @@
 """What the robot's tasks share."""
 
 import math
+from collections.abc import Set
 from ctypes import byref, c_double
 from dataclasses import replace
 from pathlib import Path
@@ -61,10 +62,10 @@ class RoverSettings(BodySettings):
     def surroundings(self) -> int:
         return len(self.arenas)
 
-    def implied(self) -> dict[str, Any]:
+    def implied(self, given: Set[str]) -> dict[str, Any]:
         """The paper's units stand for an analogue circuit, which settles between steps."""
-        settles = self.model == "veto" and "iterations" not in self.model_fields_set
-        return super().implied() | ({"iterations": 90, "jitter": 20} if settles else {})
+        settles = self.model == "veto" and "iterations" not in given
+        return super().implied(given) | ({"iterations": 90, "jitter": 20} if settles else {})
 
 
 def _room(arena: Arena) -> Room:

@@ -11,7 +11,7 @@ from bitbeast_tools.errors import InputError, unknown
 from bitbeast_tools.extras import extra
 
 from ..genomes.encoding import Genome
-from ..search import Evaluated, Search
+from ..search import FAULTY, Evaluated, Search, below
 
 
 class Settings(Document):
@@ -43,7 +43,7 @@ class MapElites(Search):
             ranges=[self.descriptors[name] for name in self._names],
         )
         self._cells: dict[tuple[int, ...], Evaluated] = {}
-        self._latest: Evaluated | None = None
+        self._latest: Sequence[Evaluated] = ()
 
     def _fill(self, candidates: Sequence[Evaluated]) -> None:
         """Keep the best of `candidates` in each cell."""
@@ -63,7 +63,7 @@ class MapElites(Search):
     def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
         if not self._cells:
             return self.founders(rng, most)
-        elites = sorted(self._cells.values(), key=lambda each: -each.fitness)
+        elites = self._elites()
         again = [each.genome for each in elites[: int(self.experiment.retest * most)]]
         parents = rng.integers(len(elites), size=most - len(again))
         return again + [self.encoding.mutate(elites[parent].genome, rng) for parent in parents]
@@ -71,20 +71,26 @@ class MapElites(Search):
     def tell(self, evaluated: Sequence[Evaluated]) -> None:
         """An elite that is evaluated again keeps its cell, and its fitness moves half way."""
         held = {id(each.genome): each for each in self._cells.values()}
+        faulty = below(each.fitness for each in (*held.values(), *evaluated) if each.descriptors)
         for each in evaluated:
-            old = held.get(id(each.genome))
-            held[id(each.genome)] = (
-                old._replace(fitness=(old.fitness + each.fitness) / 2) if old else each
-            )
+            if old := held.get(id(each.genome)):
+                again = faulty if each.fitness == FAULTY else each.fitness
+                each = old._replace(fitness=(old.fitness + again) / 2)
+            held[id(each.genome)] = each
         self._fill(list(held.values()))
-        self._latest = evaluated[0]
+        self._latest = evaluated
 
     def cells(self) -> dict[tuple[int, ...], Evaluated]:
         return self._cells
 
+    def _elites(self) -> list[Evaluated]:
+        return sorted(self._cells.values(), key=lambda each: -each.fitness)
+
+    def members(self) -> list[Genome]:
+        return [each.genome for each in self._elites()]
+
     def best(self) -> Evaluated:
-        assert self._latest
-        return max(self._cells.values(), key=lambda each: each.fitness, default=self._latest)
+        return (self._elites() or self._latest)[0]
 
     def state(self) -> Any:
         return [[self.encoding.to_json(each.genome), *each[1:3]] for each in self._cells.values()]

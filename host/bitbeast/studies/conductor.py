@@ -14,7 +14,7 @@ from ..backends import Setup
 from ..evaluation.evaluator import Evaluator
 from ..evaluation.process import Worker, WorkerDied
 from ..evolution import Evolution, unwatched
-from ..experiment import resolve
+from ..experiment import restore
 from ..run import Run, first_records, plan_records
 from ..scoring import episode_seeds
 from ..specimen import Specimen
@@ -27,16 +27,27 @@ class Conductor:
     def __init__(self, synthesise: bool) -> None:
         self._synthesise = synthesise
 
-    def conduct(self, settings: dict[str, Any]) -> dict[str, Any]:
+    def conduct(self, settings: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
+        """If an `earlier` attempt got as far as a score, only its synthesis is tried again."""
         try:
-            return self._conduct(settings)
+            result = earlier if "score" in earlier else self._evolve(settings)
         except BitbeastError as error:
             return {"failure": str(error)}
         except Exception:
             return {"failure": traceback.format_exc()}
+        result.pop("failure", None)
+        if self._synthesise and result["experiment"]["bits"] != "float":
+            from ..exports.verilog import luts
 
-    def _conduct(self, settings: dict[str, Any]) -> dict[str, Any]:
-        experiment, setup = resolve(settings), Setup.parse({"jobs": 1})
+            try:
+                whole = result["experiment"] | {"files": settings["files"]}
+                result["luts"] = luts(Specimen(whole, result["genome"]))
+            except (BitbeastError, OSError) as error:
+                result["failure"] = f"it was evolved and scored, but not synthesised: {error}"
+        return result
+
+    def _evolve(self, settings: dict[str, Any]) -> dict[str, Any]:
+        experiment, setup = restore(settings), Setup.parse({"jobs": 1})
         records = {
             **plan_records(Path(), experiment, setup),
             **first_records(make_task(experiment)),
@@ -53,22 +64,16 @@ class Conductor:
             "seconds",
             "digest",
             "experiment",
+            "warnings",
         )
-        summary, genome = run.summary(), run.genome()
-        result = {key: summary[key] for key in kept} | {"genome": run.task.encoding.to_json(genome)}
-        if self._synthesise and run.task.model.bits:
-            from ..exports.verilog import luts
-
-            try:
-                result["luts"] = luts(Specimen(run.task, genome))
-            except BitbeastError as error:
-                result["failure"] = f"it was evolved and scored, but not synthesised: {error}"
-        return result
+        summary = run.summary()
+        champion = {"genome": run.stored_genome(), "provenance": run.provenance.model_dump()}
+        return {key: summary[key] for key in kept} | champion
 
     def pilot(self, settings: dict[str, Any]) -> float:
         """The seconds that a run would take, if its genomes stayed as quick as random ones."""
         with suppress(Exception):  # the run itself will be listed as failed
-            task, rng = make_task(experiment := resolve(settings)), np.random.default_rng(0)
+            task, rng = make_task(experiment := restore(settings)), np.random.default_rng(0)
             seeds = episode_seeds(
                 experiment, "training", 1 if experiment.race else experiment.episodes
             )
@@ -90,11 +95,11 @@ class Conductor:
         return 0.0
 
 
-def conduct(worker: Worker, settings: dict[str, Any]) -> dict[str, Any]:
+def conduct(worker: Worker, arguments: tuple[dict[str, Any], dict[str, Any]]) -> dict[str, Any]:
     for _ in range(_ATTEMPTS):
         with suppress(WorkerDied):
-            return worker.call("conduct", settings)
-    return {"failure": f"it killed its worker {_ATTEMPTS} times"}
+            return worker.call("conduct", *arguments)
+    return arguments[1] | {"failure": f"it killed its worker {_ATTEMPTS} times"}
 
 
 def pilot(worker: Worker, settings: dict[str, Any]) -> float:

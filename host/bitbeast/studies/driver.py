@@ -15,9 +15,10 @@ from ..backends import Setup
 from ..evaluation.crew import ClusterCrew, Crew, LocalCrew, cores
 from ..evaluation.process import Recipe
 from ..evolution import Progress, unwatched
+from ..provenance import plugin_digests
 from .conductor import Conductor, conduct, pilot
 from .plan import Plan, read_plan
-from .study import WHAT, Study, first_records, is_study, plugin_digests
+from .study import WHAT, Study, first_records, is_study
 
 _PILOTS, _SYNTHESIS_SECONDS = 6, 6
 
@@ -26,6 +27,8 @@ def _crew(study: Study, options: Mapping[str, Any]) -> Crew:
     setup = Setup.parse(dict(options))
     if setup.backend != "native" or setup.port or setup.board:
         raise InputError("a study's runs are native, since every backend gives the same results")
+    if setup.minutes:
+        raise InputError("a study's runs must be alike, so give generations in place of minutes")
     recipe = Recipe.of(Conductor, study.plan.synthesise, versions=study.versions)
     if setup.scheduler:
         return ClusterCrew(recipe, setup.scheduler, setup.wait)
@@ -49,7 +52,7 @@ def _estimate(study: Study, crew: Crew, left: int, a_run: float | None) -> float
 
 def _check_plugins(opened: store.Store, study: Study, crew: Crew) -> None:
     """If one has changed, its quickest run is repeated, so that unlike results are never mixed."""
-    if (present := plugin_digests()) == study.plugins:
+    if (present := plugin_digests() | study.outside_digests()) == study.plugins:
         return
     for name in study.plugins.keys() - present.keys():
         raise InputError(f"the study was begun with --plugin {name}; give that again")
@@ -59,11 +62,11 @@ def _check_plugins(opened: store.Store, study: Study, crew: Crew) -> None:
         if "score" in r
     )
     if quickest := min(finished, default=None):
-        announce(f"A plugin has changed. Repeating run {quickest[1]}, to see whether that matters")
-        ((_, again),) = crew.each(conduct, [(None, study.settings(quickest[1]))])
+        announce(f"A file has changed. Repeating run {quickest[1]}, to see whether that matters")
+        ((_, again),) = crew.each(conduct, [(None, (study.settings(quickest[1]), {}))])
         if (again.get("digest"), again.get("score")) != quickest[2:]:
             raise InputError(
-                f"with the plugins as they are now, run {quickest[1]} comes out differently; "
+                f"with its files as they are now, run {quickest[1]} comes out differently; "
                 "restore them, or begin another study"
             )
     opened.write({("plugins", 0): present})
@@ -71,15 +74,19 @@ def _check_plugins(opened: store.Store, study: Study, crew: Crew) -> None:
 
 def _finish(opened: store.Store, study: Study, crew: Crew, progress: Progress) -> None:
     """Runs that failed are tried again."""
-    done, seconds = np.zeros(study.runs + 1, bool), 0.0
+    done, seconds, failed = np.zeros(study.runs + 1, bool), 0.0, {}
     for (_, number), result in opened.each("run"):
-        done[number], seconds = "score" in result, seconds + result.get("seconds", 0)
+        if "failure" in result:
+            failed[number] = result
+        else:
+            done[number], seconds = True, seconds + result["seconds"]
     if (finished := int(done.sum())) == study.runs:
         return
     _check_plugins(opened, study, crew)
     _estimate(study, crew, study.runs - finished, seconds / finished if finished else None)
     progress(finished, study.runs, None)
-    waiting = ((n, study.settings(n)) for n in range(1, study.runs + 1) if not done[n])
+    numbers = (number for number in range(1, study.runs + 1) if not done[number])
+    waiting = ((n, (study.settings(n), failed.get(n, {}))) for n in numbers)
     for count, (number, result) in enumerate(crew.each(conduct, waiting), finished + 1):
         opened.write({("run", number): result})
         progress(count, study.runs, None)

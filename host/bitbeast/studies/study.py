@@ -6,29 +6,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bitbeast_tools import plugins
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import tracked
 
-from ..experiment import resolve
-from ..search import make_search
+from ..experiment import resolve, restore
+from ..provenance import Provenance, file_digests, plugin_digests
 from ..specimen import Specimen
 from ..store import Damaged, Records, Store
 from ..task import make_task
+from ..vetting import vet
 from .design import design
 from .equivalence import compare_widths
 from .plan import COLUMNS, MAX_RUNS, Plan
 from .table import Table
 
-WHAT = "study"
+WHAT, _MOST_WARNINGS = "study", 10
 
 
 def is_study(folder: str | Path) -> bool:
     return (Path(folder) / f"{WHAT}.sqlite").exists() or Path(folder).name == f"{WHAT}.sqlite"
-
-
-def plugin_digests() -> dict[str, str]:
-    return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in plugins.loaded()}
 
 
 def _essence(settings: dict[str, Any]) -> object:
@@ -42,10 +38,12 @@ def _essence(settings: dict[str, Any]) -> object:
 def first_records(plan: Plan) -> Records:
     """Every combination is tried, so that an impossible one is refused before anything runs."""
     cells, libraries, bundles, rows = design(plan), dict[str, str](), list[dict[str, str]](), []
+    resolved, sources = list[dict[str, Any]](), plugin_digests()
     for cell in tracked(cells, "Checking combinations"):
         try:
             task = make_task(experiment := resolve(plan.settings(cell)))
-            make_search(experiment, task.encoding, task.descriptors)
+            vet(task)
+            sources |= Provenance.of(task).sources
             libraries |= task.versions()
         except InputError as error:
             where = ", ".join(f"{name} = {level}" for name, level in plan.labels(cell).items())
@@ -53,12 +51,16 @@ def first_records(plan: Plan) -> Records:
         if experiment.files not in bundles:
             bundles.append(experiment.files)
         rows.append([bundles.index(experiment.files), *cell])
+        resolved.append(experiment.model_dump(exclude={"seed", "files"}))
+    shared = {k: v for k, v in resolved[0].items() if all(e.get(k, ...) == v for e in resolved)}
+    own = [{key: each[key] for key in each if key not in shared} for each in resolved]
     return {
         ("plan", 0): plan.model_dump(),
         ("design", 0): rows,
         ("files", 0): bundles,
         ("versions", 0): libraries,
-        ("plugins", 0): plugin_digests(),
+        ("plugins", 0): sources,
+        ("experiments", 0): {"shared": shared, "own": own},
     }
 
 
@@ -71,6 +73,7 @@ class Study:
             self.plan, self.versions = Plan.parse(records["plan", 0]), dict(records["versions", 0])
             self._design, self._files = records["design", 0], records["files", 0]
             self.plugins = dict(records.get(("plugins", 0), {}))
+            self._resolved = records.get(("experiments", 0))
             for bundle, *cell in self._design:
                 self.plan.labels(cell), self._files[bundle]
         except (LookupError, TypeError, ValueError, InputError) as error:
@@ -78,7 +81,7 @@ class Study:
 
     @classmethod
     def within(cls, store: Store) -> "Study":
-        kinds = ("plan", "design", "files", "versions", "plugins")
+        kinds = ("plan", "design", "files", "versions", "plugins", "experiments")
         return cls(store.folder, dict(record for kind in kinds for record in store.each(kind)))
 
     @classmethod
@@ -97,6 +100,19 @@ class Study:
         return runs
 
     def settings(self, number: int) -> dict[str, Any]:
+        """With the defaults of the day it began. Version 1 has only the keys that were given."""
+        given = self._given(number)
+        if not self._resolved:
+            return given
+        own = self._resolved["own"][(number - 1) % self.cells]
+        return self._resolved["shared"] | own | {key: given[key] for key in ("seed", "files")}
+
+    def outside_digests(self) -> dict[str, str]:
+        """Of the files that its tasks read by themselves, as they are now."""
+        experiments = (restore(self.settings(n)) for n in range(1, self.cells + 1))
+        return file_digests({file for each in experiments for file in each.outside_files()})
+
+    def _given(self, number: int) -> dict[str, Any]:
         replicate, at = divmod(number - 1, self.cells)
         bundle, *cell = self._design[at]
         return self.plan.settings(cell, replicate) | {"files": self._files[bundle]}
@@ -114,7 +130,7 @@ class Study:
             for each in (plan, self.plan)
         ]
         return shapes[0] == shapes[1] and all(
-            _essence(plan.settings(cell)) == _essence(self.settings(number))
+            _essence(plan.settings(cell)) == _essence(self._given(number))
             for number, (_, *cell) in enumerate(self._design, 1)
         )
 
@@ -147,8 +163,8 @@ class Study:
             result = next((result for its, result in results if its == number), {})
         if "genome" not in result:
             raise InputError(f"the study has no finished run {number}")
-        task = make_task(resolve(result["experiment"] | {"files": self.settings(number)["files"]}))
-        return Specimen(task, task.encoding.from_json(result["genome"]))
+        settings = result["experiment"] | {"files": self.settings(number)["files"]}
+        return Specimen(settings, result["genome"], Provenance.parse(result.get("provenance", {})))
 
     def summary(self) -> dict[str, Any]:
         """A run whose synthesis failed has still finished, and is listed as failed too."""
@@ -166,6 +182,9 @@ class Study:
             "digest": digest.hexdigest(),
             "versions": self.versions,
         }
+        with self._results() as results:
+            warned = {w: n for n, result in results for w in result.get("warnings", ())}
+        summary["warnings"] = [f"in run {n}, {w}" for w, n in list(warned.items())[:_MOST_WARNINGS]]
         if self.plan.margin:
             widths = [level for level in self.plan.factors["bits"] if level != "float"]
             summary |= compare_widths(self.table(), widths, self.plan.margin)

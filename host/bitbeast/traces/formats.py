@@ -1,7 +1,7 @@
 """Writes a trace for a spreadsheet or for a waveform viewer."""
 
 import csv
-from typing import TextIO
+from typing import Any, TextIO
 
 from vcd import VCDWriter
 
@@ -10,7 +10,7 @@ from bitbeast_tools.names import identifiers
 from . import Trace
 
 
-def write_csv(trace: Trace, file: TextIO) -> None:
+def write_csv(trace: Trace, file: Any) -> None:
     """Every heading starts with a word of ours, so no name can become a formula."""
     columns, writer = trace.columns(), csv.writer(file, lineterminator="\n")
     writer.writerow(["tick", *map(".".join, columns)])

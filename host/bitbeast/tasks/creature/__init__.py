@@ -1,7 +1,7 @@
 """Evolve a body of capsules together with its nervous system. docs/creatures.md has the design."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from typing import Any
 
@@ -44,9 +44,9 @@ class Settings(Experiment):
     noise: float = Field(0.005, ge=0, le=1)
     max_parts: int = Field(MAX_PARTS, ge=MIN_PARTS, le=MAX_PARTS)
 
-    def implied(self) -> dict[str, Any]:
+    def implied(self, given: Set[str]) -> dict[str, Any]:
         """Survivors are the dearest to evaluate, since they play every episode to its end."""
-        return super().implied() | ({"elite": 0.1} if self.search == "ga" else {})
+        return super().implied(given) | ({"elite": 0.1} if self.search == "ga" else {})
 
 
 class Creature(Task):

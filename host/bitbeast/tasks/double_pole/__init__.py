@@ -5,6 +5,8 @@ The score is the steps for which both poles stay up, and 100,000 solve it.
 
 import ctypes
 import math
+from collections.abc import Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -39,11 +41,16 @@ class Plant(ctypes.Structure):
     _fields_ = [
         ("state", ctypes.c_double * 6),
         *((name, ctypes.c_double) for name in ("force", "tick", "score")),
-        *((name, ctypes.c_int32) for name in ("substeps", "friction", "longest", "ticks")),
+        *(
+            (name, ctypes.c_int32)
+            for name in ("substeps", "friction", "varied", "longest", "ticks")
+        ),
     ]
 
 
 class Settings(ControlSettings):
+    FORMER = {**ControlSettings.FORMER, "test_episodes": 2}
+
     bits: Bits = 8
     bias: bool = False
     substeps: int = Field(2, ge=1, le=MAX_SUBSTEPS)
@@ -51,22 +58,19 @@ class Settings(ControlSettings):
     episodes: int = Field(1, ge=1, le=MAX_EPISODES)
     candidates: int = Field(2, ge=1, le=1000)
     validation_episodes: int = Field(1, ge=1, le=MAX_EPISODES)
-    test_episodes: int = Field(2, ge=2, le=MAX_EPISODES)
+    test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
 
     velocities: bool = True
     steps: int = Field(100_000, ge=1, le=10_000_000)
 
-    def implied(self) -> dict[str, Any]:
+    def implied(self, given: Set[str]) -> dict[str, Any]:
         """One neuron is enough with velocities. Without them a network must remember."""
-        implied = {"enough": float(self.steps)} | (
-            {"sigma": 0.1} if self.search == "cma-es" else {}
-        )
-        if {"topology", "neurons"} & self.model_fields_set:
-            return super().implied() | implied
-        shape: dict[str, Any] = (
-            {"layers": 0} if self.velocities else {"topology": "full", "neurons": 3}
-        )
-        return shape | super().implied() | implied
+        implied = super().implied(given) | {"enough": float(self.steps)}
+        implied |= {"sigma": 0.1} if self.search == "cma-es" else {}
+        if {"topology", "neurons"} & given:
+            return implied
+        flat = {"layers": 0} if self.topology == "layered" else {}
+        return (flat if self.velocities else {"topology": "full", "neurons": 3}) | implied
 
 
 class DoublePole(CompiledTask):
@@ -76,7 +80,7 @@ class DoublePole(CompiledTask):
     constants = {"RAIL": RAIL, "FALLEN": FALLEN, "FORCE": FORCE}
     constants |= {"LONG_HALF": HALVES[0], "SHORT_HALF": HALVES[1]}
     motors = (Motor("force", -FORCE, FORCE, "N"),)
-    quick = True
+    quick, seeded = True, False
 
     def __init__(self, experiment: Any) -> None:
         sources = range(0, len(_VALUES), 1 if experiment.velocities else 2)
@@ -89,9 +93,12 @@ class DoublePole(CompiledTask):
         """The benchmark fixes its own step."""
         return self.training
 
+    def variations(self, physics: Physics) -> Mapping[str, Physics]:
+        return {"varied_starts": replace(physics, varied=True)}
+
     def plant(self, genome: Genome, physics: Physics) -> Plant:
-        steps = self.experiment.steps
-        return Plant(tick=self.model.tick, substeps=physics.substeps, friction=1, longest=steps)
+        sizes = {"substeps": physics.substeps, "longest": self.experiment.steps}
+        return Plant(tick=self.model.tick, friction=1, varied=physics.varied, **sizes)
 
     def scenery(self, plant: Plant) -> Scenery:
         shapes = [

@@ -11,11 +11,13 @@
 #define FIRST_ANGLE (4 * 3.14159265358979323846 / 180)
 
 static const double MASSES[2] = {0.1, 0.01}, HALVES[2] = {LONG_HALF, SHORT_HALF};
+/* How far a varied start strays from the middle: m, m/s, and the long pole's rad and rad/s. */
+static const double VARIED[4] = {2.16, 1.35, 0.0628, 0.15};
 
 typedef struct {
     double state[6]; /* the cart, the long pole and the short one: each a position, then its rate */
     double force, tick, score;
-    int32_t substeps, friction, longest, ticks;
+    int32_t substeps, friction, varied, longest, ticks;
 } plant;
 
 static void sense(const plant *p, double *values) {
@@ -23,8 +25,8 @@ static void sense(const plant *p, double *values) {
 }
 
 void plant_begin(plant *p, uint32_t seed, double *values) {
-    (void)seed;
     for (int i = 0; i < 6; i++) p->state[i] = i == 2 ? FIRST_ANGLE : 0;
+    for (int i = 0; p->varied && i < 4; i++) p->state[i] = (2 * bb_uniform(&seed) - 1) * VARIED[i];
     p->ticks = 0;
     sense(p, values);
 }

@@ -29,7 +29,7 @@ class Urdf(ControlTask):
     Settings = Settings
     descriptors = {"travel": (0.0, 10.0), "tilt": (0.0, 1.0), "upright": (0.0, 1.0)}
     at_once = 24  # a PyBullet client takes 30 MB
-    fragile = True
+    fragile = trusted = True
 
     def __init__(self, experiment: Any) -> None:
         try:
@@ -65,11 +65,16 @@ class Urdf(ControlTask):
             raise InputError("none of its links has a <collision>, so it would fall for ever")
         client = borrow()
         try:  # to refuse it before a run begins
-            Robot(
-                client, described, self.driven, experiment, Physics("pybullet", experiment.substeps)
-            ).check()
+            physics = Physics("pybullet", experiment.substeps)
+            Robot(client, described, self.driven, experiment, physics).check()
+            self._mass = described.mass
         finally:
             give_back(client)
+
+    def facts(self) -> dict[str, Any]:
+        joints = [joint.name for joint in self.description.joints]
+        described = {"joints": joints, "mass": self._mass, "repairs": self.description.repairs}
+        return super().facts() | described
 
     def simulate(self, trial: Trial) -> Simulation:
         experiment, rng, client = self.experiment, np.random.default_rng(trial.seed), borrow()
@@ -97,6 +102,8 @@ class Urdf(ControlTask):
                 if len(rows) > longest or (toppled and len(rows) > 1):
                     return self._measure(np.array(rows), np.array(given), toppled)
                 values = robot.readings(self._senses, self._feet, rotation)
+                if not math.isfinite(sum(values)):
+                    return Result(0.0, len(rows) - 1, fault="blow-up")
                 if values and experiment.noise:
                     values = (
                         values + rng.normal(0, experiment.noise, len(values)) * self._spans

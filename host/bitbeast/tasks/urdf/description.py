@@ -52,6 +52,8 @@ class Description:
     anchored: bool
     grips: dict[str, float]
     """The friction of each link whose <contact> gives one."""
+    mass: float
+    repairs: list[str]
 
 
 def _parse(data: bytes | str) -> Element:
@@ -206,7 +208,7 @@ def _set_inertial(link: Element, mass: float) -> None:
     SubElement(inertial, "inertia", diagonal | dict.fromkeys(("ixy", "ixz", "iyz"), "0"))
 
 
-def _mend_masses(root: Element, base: Element) -> tuple[list[str], bool]:
+def _mend_masses(root: Element, base: Element, repairs: list[str]) -> tuple[list[str], bool]:
     """Returns the links whose inertia is unusable, and whether the base is part of the world."""
     masses = {link: _number(link, "inertial/mass", "value") for link in root.findall("link")}
     solid = {link for link in masses if link.find("collision") is not None}
@@ -221,6 +223,9 @@ def _mend_masses(root: Element, base: Element) -> tuple[list[str], bool]:
         if not mass or not _has_inertia(link):
             shapeless += [link.get("name", "")] * bool(mass and link in solid)
             _set_inertial(link, mass or _FRAME_MASS * total)
+            mended = "takes its inertia from its shape" if link in solid else "is a small ball"
+            how = f"no usable inertia, and {mended}" if mass else "no mass, and gets next to none"
+            repairs.append(f"the link {link.get('name')!r} has {how}")
     if not total:
         raise InputError("none of its links has a mass")
     return shapeless, anchored
@@ -233,7 +238,8 @@ def describe(files: Mapping[str, str]) -> Description:
     joints = list(filter(None, map(_joint, root.findall("joint"))))
     if not joints:
         raise InputError("it has no movable joint")
-    shapeless, anchored = _mend_masses(root, base)
+    mass = sum(_number(link, "inertial/mass", "value") or 0 for link in root.findall("link"))
+    shapeless, anchored = _mend_masses(root, base, repairs := list[str]())
     meshes = {e.get("filename", "") for e in root.iter() if "filename" in e.attrib}
     if not all(_MESH.fullmatch(name) and name in files for name in meshes):
         raise InputError("it names a file that was not stored with it")
@@ -256,4 +262,4 @@ def describe(files: Mapping[str, str]) -> Description:
         for link in root.findall("link")
         if (grip := _number(link, "contact/lateral_friction", "value")) is not None
     }
-    return Description(folder / ROBOT, joints, solid, shapeless, anchored, grips)
+    return Description(folder / ROBOT, joints, solid, shapeless, anchored, grips, mass, repairs)

@@ -1,5 +1,6 @@
 """The keys of `urdf:PATH`. docs/robots.md describes them."""
 
+from collections.abc import Set
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -66,9 +67,9 @@ class Settings(ControlSettings):
         except InputError as error:
             raise InputError(f"{self.argument}: {error}") from None
 
-    def implied(self) -> dict[str, Any]:
+    def implied(self, given: Set[str]) -> dict[str, Any]:
         """A gait is found fastest by a wave for each joint, about a centre that evolves too."""
-        implied, given = super().implied(), self.model_fields_set
+        implied = super().implied(given)
         implied |= {"patience": 25} if self.search == "cma-es" else {}
         if self.fitness.lower() != "speed":
             return implied | {"episodes": 3}
