@@ -87,7 +87,7 @@ def simulate(
 
     runner = get_runner("icarus")
     # The variable overrides the runner's arguments, and `make sim WAVES=1` sets it.
-    with patch.dict(os.environ, WAVES="0"):
+    with patch.dict(os.environ, WAVES=""):
         runner.build(
             sources=[folder / name for name in sources],
             hdl_toplevel="top",
@@ -98,7 +98,7 @@ def simulate(
             log_file=folder / "build.log",
         )
     # SystemExit is how the runner reports a failure under pytest.
-    with patch.dict(os.environ, WAVES=str(int(waves))), suppress(SystemExit):
+    with patch.dict(os.environ, WAVES="1" * waves), suppress(SystemExit):
         runner.test(
             test_module=module,
             hdl_toplevel="top",
