@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bitbeast.experiment import resolve
-from bitbeast.task import Job, make_task
+from bitbeast.catalog import make_task, resolve
+from bitbeast.tasks.base import Job
 from bitbeast_model.generator import derive_seed
 
 
@@ -15,6 +15,6 @@ def five_part_jobs(model: str, engine: str, count: int, **settings: Any) -> tupl
     )
     rng, jobs = np.random.default_rng(0), list[Job]()
     while len(jobs) < count:
-        if len(task.encoding.develop(genome := task.encoding.draw(rng)).body) == 5:
+        if len(task.encoding.develop(genome := task.encoding.draw(rng)).body.links) == 5:
             jobs.append(Job(genome, [derive_seed(len(jobs))], task.training))
     return task, jobs

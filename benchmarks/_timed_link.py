@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from unittest.mock import patch
 
-from bitbeast.backends.line import Line
-from bitbeast.backends.link import Link, Ticket
+from bitbeast.backends.serial.line import Line
+from bitbeast.backends.serial.link import Link, Ticket
 from bitbeast_model import framing
 from bitbeast_model.protocol import BAUD, HEADER_SIZE, TRAILER, WINDOW, Reply
 
@@ -59,7 +59,7 @@ def timed_link(round_trip: float) -> Iterator[Timeline]:
             return reply
 
     with (
-        patch("bitbeast.backends.session.Link", TimedLink),
-        patch("bitbeast.backends.session.round_trip", lambda link: round_trip),
+        patch("bitbeast.backends.serial.session.Link", TimedLink),
+        patch("bitbeast.backends.serial.session.round_trip", lambda link: round_trip),
     ):
         yield timeline

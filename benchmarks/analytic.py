@@ -1,27 +1,19 @@
 """A whole analytic pole run, against the bare C loop over episodes, on one core."""
 
-import ctypes
 import tempfile
 import time
 
 import bitbeast
-from bitbeast.tasks.pole import Pole
-from bitbeast_firmware.native import Slot
+from bitbeast.tasks.base import Job
 
 EPISODES = 20_000
 
 
 def bare_loop(run: bitbeast.Run) -> float:
-    """Ticks a second of the champion with one call into C for each episode."""
-    task = run.task
-    assert isinstance(task, Pole)
-    slot, plant = Slot(run.controller().network), task.plant(run.genome(), task.training)
-    harness, ticks = task.harness(run.genome(), powered=True), 0
-    pointers, play = tuple(map(ctypes.byref, (plant, harness, slot))), task.c.plant_play
+    """Ticks a second of the champion, with no search, store or scoring."""
+    job = Job(run.genome(), range(100_003, EPISODES * 100_003, 100_003), run.task.training)
     started = time.perf_counter()
-    for seed in range(1, EPISODES):
-        play(*pointers, 0, seed * 100_003, seed)
-        ticks += plant.ticks
+    ticks = sum(result.ticks for result in run.task.play_compiled(job) or ())
     return ticks / (time.perf_counter() - started)
 
 
@@ -34,4 +26,4 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
     whole = result["ticks"] / (time.perf_counter() - started)
     bare = bare_loop(bitbeast.Run.open(f"{folder}/run"))
 print(f"analytic pole, 100 x 100: {whole / 1e6:.1f} million ticks a second")
-print(f"  bare C loop: {bare / 1e6:.1f} million; the run makes {whole / bare:.2f} of that")
+print(f"  bare episodes: {bare / 1e6:.1f} million; the run makes {whole / bare:.2f} of that")

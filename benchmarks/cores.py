@@ -5,8 +5,7 @@ Name models to build only those. A first run of them all takes about 40 minutes.
 
 import sys
 
-from bitbeast.experiment import resolve
-from bitbeast.task import make_task
+from bitbeast.catalog import make_task, resolve
 from bitbeast_boards import find_board
 from bitbeast_boards.build import build
 from bitbeast_model import built_in_models

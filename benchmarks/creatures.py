@@ -1,6 +1,5 @@
 """Evaluating five-part creatures: overhead on the physics, and two workers against one."""
 
-import ctypes
 import time
 from typing import Any
 from unittest.mock import patch
@@ -9,46 +8,46 @@ import numpy as np
 from _creatures import five_part_jobs
 
 from bitbeast.backends import Setup
-from bitbeast.engines.bullet import pybullet
 from bitbeast.evaluation.evaluator import Evaluator
-from bitbeast.task import Job
-from bitbeast_tools.compiler import c_library
+from bitbeast.evaluation.rollout import play
+from bitbeast.physics import mujoco
+from bitbeast.physics.pybullet import pybullet
+from bitbeast.tasks.base import Job
+from bitbeast_tools.binding import Library
 
 # Times MuJoCo's two step functions from C, where a clock costs least.
 TIMER = """
 #define _POSIX_C_SOURCE 200809L
 #include <time.h>
-double spent;
-void (*real[2])(void *, void *);
+typedef void (*step)(void *, void *);
+static double spent;
+static step real[2];
 static double now(void) {
     struct timespec t;
     clock_gettime(CLOCK_MONOTONIC, &t);
     return t.tv_sec + 1e-9 * t.tv_nsec;
 }
-void mj_step1(void *m, void *d) { double t = now(); real[0](m, d); spent += now() - t; }
-void mj_step2(void *m, void *d) { double t = now(); real[1](m, d); spent += now() - t; }
+void wrap(step one, step two) { real[0] = one, real[1] = two, spent = 0; }
+double taken(void) { return spent; }
+void first(void *m, void *d) { double t = now(); real[0](m, d); spent += now() - t; }
+void second(void *m, void *d) { double t = now(); real[1](m, d); spent += now() - t; }
 """
 
 
 def seconds(task: Any, jobs: list[Job]) -> float:
     started = time.perf_counter()
-    for job in jobs:
-        task.play_natively(job)
+    play(task, jobs)
     return time.perf_counter() - started
 
 
 def stepping_seconds(task: Any, job: Job) -> float:
     """Of the same episode, only the time inside the engine's step."""
     if job.physics.engine == "mujoco":
-        from bitbeast.engines import mujoco
-
-        timer = ctypes.CDLL(str(c_library({"timer.c": TIMER}, "timer.c", what="a timer")))
-        steps = ("mj_step1", "mj_step2")
-        (ctypes.c_void_p * 2).in_dll(timer, "real")[:] = list(map(mujoco.address, steps))
-        (spent := ctypes.c_double.in_dll(timer, "spent")).value = 0
-        with patch.object(mujoco, "address", lambda f: ctypes.cast(timer[f], ctypes.c_void_p)):
-            task.play_natively(job)
-        return spent.value
+        timer = Library({"timer.c": TIMER}, "timer.c", what="a timer").c
+        timer.wrap(*mujoco.step_functions())
+        with patch.object(mujoco, "step_functions", lambda: (timer.first, timer.second)):
+            play(task, [job])
+        return timer.taken()
     step, times = pybullet.stepSimulation, []
 
     def timed(client: int) -> None:
@@ -57,7 +56,7 @@ def stepping_seconds(task: Any, job: Job) -> float:
         times.append(time.perf_counter() - started)
 
     with patch.object(pybullet, "stepSimulation", timed):
-        task.play_natively(job)
+        play(task, [job])
     return sum(times)
 
 

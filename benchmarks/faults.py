@@ -1,6 +1,7 @@
 """A pole run through a cable with every fault: what was injected, and what was sent again."""
 
 import tempfile
+from typing import Any
 
 import bitbeast
 from bitbeast_boards import find_board
@@ -10,11 +11,11 @@ from bitbeast_sim.virtual_board import VirtualBoard
 CABLE = Cable(damage=0.001, reset_every=30_000, unplug_every=50_000, stall_every=40_000, junk=True)
 
 
-def digest(**setup: object) -> str:
-    episodes = {"episodes": 2, "validation_episodes": 2, "test_episodes": 10}
-    settings = {"engine": "analytic", "population": 10, "generations": 5, "jobs": 1}
+def digest(**setup: Any) -> str | None:
+    setup |= {"episodes": 2, "validation_episodes": 2, "test_episodes": 10}
+    setup |= {"engine": "analytic", "population": 10, "generations": 5, "jobs": 1}
     with tempfile.TemporaryDirectory() as folder:
-        return bitbeast.evolve("pole", folder, **episodes, **settings, **setup)["digest"]
+        return bitbeast.evolve("pole", folder, **setup)["digest"]
 
 
 board, native = find_board("icebreaker"), digest()

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from typing import Any
 
 from _creatures import five_part_jobs
 from _timed_link import timed_link
@@ -9,8 +10,9 @@ from _timed_link import timed_link
 import bitbeast
 from bitbeast.backends import Setup
 from bitbeast.evaluation.evaluator import Evaluator
+from bitbeast.evaluation.rollout import play
 
-VIRTUAL = {"backend": "fpga", "port": "virtual"}
+VIRTUAL: dict[str, Any] = {"backend": "fpga", "port": "virtual"}
 
 for milliseconds in (2, 16):
     with timed_link(milliseconds / 1000) as timeline, tempfile.TemporaryDirectory() as folder:
@@ -26,10 +28,10 @@ for milliseconds in (2, 16):
     )
 
 task, jobs = five_part_jobs("tanh", "pybullet", 10)
-task.play_natively(jobs[0])  # compiles
+play(task, jobs[:1])  # compiles
 started = time.process_time()
 two_cores = (
-    2 * sum(task.play_natively(job)[0].ticks for job in jobs) / (time.process_time() - started)
+    2 * sum(result.ticks for (result,) in play(task, jobs)) / (time.process_time() - started)
 )
 # The traffic is the same on MuJoCo, which is over sooner.
 task, jobs = five_part_jobs("tanh", "mujoco", 96, seconds=10)

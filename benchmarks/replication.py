@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bitbeast.pictures import new_figure, picture
 from bitbeast.studies.analysis import Analysis, anova
 from bitbeast.studies.equivalence import compare_widths, difference
-from bitbeast.studies.plots import draw_means
 from bitbeast.studies.table import Table
+from bitbeast.views.plots import new_figure, picture
+from bitbeast.views.study_plots import draw_means
 
 RESULTS, PICTURES = Path(__file__).parent.parent / "docs/results", Path("build")
 TITLES = {"training": "The thesis's measure", "score": "Unseen episodes"}

@@ -9,17 +9,17 @@ import numpy as np
 from scipy.stats import wilcoxon
 
 import bitbeast
-from bitbeast.pictures import new_figure, picture
+from bitbeast.views.plots import new_figure, picture
 
 FIGURE = Path("build/worst-or-mean.png")
 
 
-def evolve(task: str, **settings: Any) -> dict[str, Any]:
+def evolve(task: str, **settings: Any) -> bitbeast.Summary:
     folder = tempfile.mkdtemp(dir=scratch)
     return bitbeast.evolve(task, folder, engine="analytic", jobs=1, **settings)
 
 
-def on_pybullet(run: dict[str, Any]) -> float:
+def on_pybullet(run: bitbeast.Summary) -> float:
     """The share of its score that a champion keeps, over the same 20 episodes."""
     there, here = (
         bitbeast.evaluate(run["run"], engine=engine, episodes=20, jobs=1)["score"]

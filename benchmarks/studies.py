@@ -3,19 +3,24 @@
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 import bitbeast
 
 STUDY = 'task = "pole"\nengine = "analytic"\n[factors]\nbits = [2, 4]\nbias = [true, false]\n'
-TINY = {"population": 2, "generations": 1, "episodes": 1, "test_episodes": 2}
+TINY: dict[str, Any] = {"population": 2, "generations": 1, "episodes": 1, "test_episodes": 2}
 
 
 def rate(jobs: int) -> float:
     """Runs a second, from the first to end until the last, so that starting is left out."""
     times: list[float] = []
-    settings = {"replicates": 15, "jobs": jobs, "progress": lambda *_: times.append(time.time())}
+    settings: dict[str, Any] = {
+        "replicates": 15,
+        "jobs": jobs,
+        "progress": lambda *_: times.append(time.time()),
+    }
     bitbeast.study(file, tempfile.mkdtemp(dir=folder), **settings)
     return (len(times) - 2) / (times[-1] - times[1])
 
@@ -23,7 +28,7 @@ def rate(jobs: int) -> float:
 def driver() -> None:
     marks = {}
 
-    def note(done: int, wanted: int, best: None) -> None:
+    def note(done: int, wanted: int, best: object) -> None:
         if done in (100, 500, 4600, 5000):
             marks[done] = time.process_time(), time.time(), psutil.Process().memory_info().rss / 1e6
 

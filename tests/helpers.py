@@ -67,6 +67,23 @@ def finished(study):
     )
 
 
+def baseline(task, name, seeds, physics):
+    from bitbeast.evaluation.rollout import play
+    from bitbeast.tasks.base import Job
+
+    return play(task, [Job(None, seeds, physics, policy=task.baselines()[name])])[0]
+
+
+def follow(simulation, policy):
+    """One episode of a task, under a function from its readings to its commands."""
+    try:
+        readings = next(simulation)
+        while True:
+            readings = simulation.send(policy(readings))
+    except StopIteration as end:
+        return end.value
+
+
 def needs(*programs):
     """CI installs every one, so there a test is never skipped."""
     for program in programs:

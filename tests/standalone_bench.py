@@ -38,8 +38,8 @@ async def crawl(dut):
     await Timer(1, "us")
     assert await is_still(dut.pmod1a_1, 60)
     cocotb.start_soon(press(dut))
-    task, genome, _ = Specimen.open(CELL["champion"])
-    simulation = task.simulate(Trial(genome, 1, task.scoring))
+    task = Specimen.open(CELL["champion"]).task
+    simulation = task.simulate(Trial(None, 1, task.scoring))
     next(simulation)
     try:
         while True:

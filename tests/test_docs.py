@@ -4,15 +4,16 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
+from pathlib import Path
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
 import bitbeast
-from bitbeast import discovery
+from bitbeast.catalog import SEARCHES, TASKS, experiment_keys
 from bitbeast.cli import app
-from bitbeast.experiment import experiment_keys
 from bitbeast_model import built_in_models
 from helpers import ROOT, SMALL, cli, flags
 
@@ -21,6 +22,7 @@ TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 COMMANDS = typer.main.get_command(app)
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
+FIRST, OF_THE_MODEL = ("evolve", "study"), ("neuron_model", "load_plugin")
 ONLY_PARSED = re.compile(
     r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/"
     r"|thesis-|/creatures\.toml|--backend fpga(?!.* --port virtual)"
@@ -123,8 +125,8 @@ def test_every_key_model_command_and_call_is_documented():
         *bitbeast.__all__,
         *(" ".join(path) for path, _ in leaves(COMMANDS)),
     }
-    for task in discovery.names("bitbeast.tasks"):
-        for search in discovery.names("bitbeast.searches"):
+    for task in (each.name for each in TASKS):
+        for search in (each.name for each in SEARCHES):
             given = {"task": task + ":X" * (task in ("gym", "urdf")), "search": search}
             names |= {task, search, *experiment_keys(given)[0].model_fields}
     assert [name for name in names if not re.search(f"`{name}[`( :]", TEXT)] == []
@@ -135,3 +137,30 @@ def test_every_commands_help_has_an_example_that_parses():
         example = shlex.split(command.help.partition("Example: bitbeast ")[2])
         assert tuple(example[: len(path)]) == path
         parse(example)
+
+
+def test_every_public_call_has_an_example_and_they_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    bitbeast.evolve("enclose", "runs/enclose", engine="analytic", seconds=2, jobs=1, **SMALL)
+    calls = [name for name in bitbeast.__all__ if name.islower() and name not in OF_THE_MODEL]
+    for name in sorted([*calls, "Run", "Study", "Specimen"], key=lambda n: n not in FIRST):
+        example = textwrap.dedent(getattr(bitbeast, name).__doc__.partition("Example:")[2]).strip()
+        code = compile(example, name, "exec")
+        assert f"bitbeast.{name}" in example
+        if name not in ("build", "flash", "watch", "doctor"):
+            exec(code, {"bitbeast": bitbeast, "Path": Path})
+
+
+def test_a_type_checker_sees_the_public_names(tmp_path):
+    (file := tmp_path / "script.py").write_text(
+        "import bitbeast\n"
+        "bitbeast.evolve('pole', 'run', bits=2, kicks=False)['score']\n"
+        "bitbeast.evolve('pole', 'run', backend='gpu')\n"
+        "bitbeast.show('run')['scoer']\n"
+        "bitbeast.load('run').predcit([0])\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "mypy", file], cwd=ROOT, capture_output=True, text=True
+    )
+    assert re.findall(r"script.py:(\d): error", done.stdout) == ["3", "4", "5"]

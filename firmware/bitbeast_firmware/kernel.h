@@ -3,6 +3,7 @@
 #ifndef BB_KERNEL_H
 #define BB_KERNEL_H
 
+#include "generator.h"
 #include "model.h"
 
 #define BB_TOP ((1 << BB_BITS) - 1)
@@ -32,31 +33,6 @@ typedef struct {
     int32_t timing, iterations, jitter, random_start;
     uint32_t generator;
 } bb_slot;
-
-#if __STDC_HOSTED__
-/* Between signals from 0 to 1 and what a network sees, for tasks that are written in C. */
-static inline bb_code bb_to_level(double signal) {
-    return BB_BITS ? (bb_code)(int32_t)(signal * BB_TOP + 0.5) : (bb_code)signal;
-}
-
-static inline double bb_to_signal(bb_code level) { return level / (BB_BITS ? BB_TOP : 1.0); }
-#endif
-
-static inline uint32_t bb_draw(uint32_t *generator) {
-    uint32_t x = *generator;
-    x ^= x << 13;
-    x ^= x >> 17;
-    x ^= x << 5;
-    return *generator = x;
-}
-
-#if __STDC_HOSTED__
-static inline double bb_uniform(uint32_t *generator) { return bb_draw(generator) / 4294967296.0; }
-#endif
-
-static inline int32_t bb_below(uint32_t *generator, int32_t count) {
-    return (int32_t)((bb_draw(generator) >> 16) * (uint32_t)count >> 16);
-}
 
 static inline void bb_reset(bb_slot *slot, uint32_t seed) {
     slot->generator = seed;

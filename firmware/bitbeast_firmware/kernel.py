@@ -10,8 +10,8 @@ from .c_source import c_type, statements
 
 
 def kernel_sources(model: NeuronModel) -> dict[str, str]:
-    """`kernel.h` and the `model.h` that it includes."""
-    return packaged(__package__, "kernel.h") | {"model.h": _model_header(model)}
+    """`kernel.h` and what it includes."""
+    return {"model.h": _model_header(model)} | packaged(__package__, "generator.h", "kernel.h")
 
 
 def _places(array: str, names: Iterable[str], suffix: str = "") -> dict[str, str]:

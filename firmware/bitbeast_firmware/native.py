@@ -1,54 +1,52 @@
-"""The C kernel, compiled for this machine and called through ctypes."""
+"""The C kernel, compiled for this machine."""
 
-import ctypes
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.generator import check_seed
 from bitbeast_model.network import TIMINGS, Network
+from bitbeast_tools.binding import Library
 from bitbeast_tools.cache import packaged
-from bitbeast_tools.compiler import c_library
 
 from .kernel import kernel_sources
 
-_POINTER, _INT = ctypes.c_void_p, ctypes.c_int32
+
+def slot_fields(network: Network) -> dict[str, Any]:
+    """Those of the `bb_slot` of kernel.h, with a state of its own."""
+    model, wiring, schedule = network.model, network.wiring, network.schedule
+    fields = {
+        "ends": wiring.ends,
+        "sources": wiring.sources,
+        "kinds": network.kinds,
+        "weights": network.synapse_weights,
+        "parameters": network.parameters,
+        "outputs": wiring.outputs,
+        "state": np.zeros((wiring.neurons, len(model.variables)), model.dtype),
+        "signals": np.zeros((wiring.neurons + wiring.inputs, len(model.emits)), model.dtype),
+        "neurons": wiring.neurons,
+        "inputs": wiring.inputs,
+        "motors": len(wiring.outputs),
+        "timing": TIMINGS.index(schedule.timing),
+        "iterations": schedule.iterations,
+        "jitter": schedule.jitter,
+        "random_start": schedule.random_start,
+    }
+    if model.has_table:
+        fields |= {"table_starts": network.table_starts, "tables": network.tables}
+    return fields
 
 
-class Slot(ctypes.Structure):
-    """A network and its state, as the `bb_slot` of kernel.h."""
-
-    _fields_ = [
-        ("arrays", _POINTER * 10),
-        ("sizes", _INT * 3),
-        ("schedule", _INT * 4),
-        ("generator", ctypes.c_uint32),
-    ]
+class Slot:
+    """A network and its state."""
 
     def __init__(self, network: Network) -> None:
-        model, wiring, schedule = network.model, network.wiring, network.schedule
-        self.state = np.zeros((wiring.neurons, len(model.variables)), model.dtype)
-        self.inputs, self.motors = wiring.inputs, len(wiring.outputs)
-        self._arrays = (  # kept, because C holds their addresses
-            wiring.ends,
-            wiring.sources,
-            network.kinds,
-            network.synapse_weights,
-            network.parameters,
-            network.table_starts if model.has_table else None,
-            network.tables if model.has_table else None,
-            wiring.outputs,
-            self.state,
-            np.zeros((wiring.neurons + wiring.inputs, len(model.emits)), model.dtype),
-        )
-        timing = TIMINGS.index(schedule.timing)
-        super().__init__(
-            tuple(None if array is None else array.ctypes.data for array in self._arrays),
-            (wiring.neurons, self.inputs, self.motors),
-            (timing, schedule.iterations, schedule.jitter, schedule.random_start),
-        )
+        fields = slot_fields(network)
+        self.state, self.inputs, self.motors = fields["state"], fields["inputs"], fields["motors"]
+        self.struct = kernel(network.model).library.new("bb_slot", **fields)
 
 
 class Kernel:
@@ -56,27 +54,24 @@ class Kernel:
 
     def __init__(self, model: NeuronModel) -> None:
         sources = kernel_sources(model) | packaged(__package__, "batch.c")
-        library = ctypes.CDLL(str(c_library(sources, "batch.c", what=f"the kernel for {model}")))
-        self._reset, self._step = library.bb_reset_slot, library.bb_step_slots
-        self._reset.argtypes = [ctypes.POINTER(Slot), ctypes.c_uint32]
-        self._step.argtypes = [_POINTER, _INT, _POINTER, _INT, _POINTER, _INT]
+        self.library = Library(sources, "batch.c", what=f"the kernel for {model}")
         self._dtype = model.dtype
 
     def reset(self, slot: Slot, seed: int) -> None:
-        self._reset(slot, check_seed(seed))
+        self.library.c.bb_reset_slot(slot.struct, check_seed(seed))
 
     def step(self, slots: Sequence[Slot], inputs: np.ndarray) -> np.ndarray:
         """A row of motor levels for each row of input levels. Short rows are padded."""
-        levels = np.ascontiguousarray(inputs, self._dtype)
+        levels, pointer = np.ascontiguousarray(inputs, self._dtype), self.library.ffi.from_buffer
         if len(levels) != len(slots) or levels.shape[1] < max(slot.inputs for slot in slots):
             raise ValueError(f"inputs of the shape {levels.shape} do not cover these slots")
         motors = np.zeros((len(slots), max(slot.motors for slot in slots)), self._dtype)
-        self._step(
-            (_POINTER * len(slots))(*map(ctypes.addressof, slots)),
+        self.library.c.bb_step_slots(
+            [slot.struct for slot in slots],
             len(slots),
-            levels.ctypes.data,
+            pointer("bb_code[]", levels),
             levels.shape[1],
-            motors.ctypes.data,
+            pointer("bb_code[]", motors),
             motors.shape[1],
         )
         return motors

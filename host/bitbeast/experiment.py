@@ -1,24 +1,23 @@
 """An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
 
 import math
-from collections.abc import Mapping, Sequence, Set
-from functools import cache
+from collections.abc import Set
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from bitbeast_model.definition import DEFAULT_TICK, NeuronModel
-from bitbeast_model.documents import Bits, Caseless, Document, lower_keys, parse_toml, read_text
+from bitbeast_model.documents import Bits, Caseless, Document
 from bitbeast_model.links import MAX_FAN_IN
 from bitbeast_model.network import MAX_SIGNALS, Schedule
 from bitbeast_model.registry import neuron_model
-from bitbeast_tools.errors import InputError
+from bitbeast_tools.errors import BitbeastError, InputError
+from bitbeast_tools.plugins import load_plugin
 
-from . import discovery
+__all__ = ["BitbeastError", "Experiment", "InputError", "load_plugin", "neuron_model"]
 
 MAX_POPULATION, MAX_GENERATIONS, MAX_EPISODES, MAX_SUBSTEPS = 100_000, 1_000_000, 10_000, 1024
-_MOST_ROUNDS = 8
 
 
 class Experiment(Document):
@@ -33,8 +32,6 @@ class Experiment(Document):
     """The keys that go with a network to another task."""
     OF_ARGUMENT: ClassVar[tuple[str, ...]] = ()
     """The keys that hold only for one `argument`."""
-    FORMER: ClassVar[Mapping[str, Any]] = {}
-    """What a key meant when it was left out of version 1 of a stored file, if not its default."""
 
     task: str
     seed: int = Field(0, ge=0, lt=1 << 63)
@@ -86,6 +83,11 @@ class Experiment(Document):
         """The keys that name files, as seen from outside the `folder` where they were written."""
         return {}
 
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Settings that mean today what `stored` meant in version 1 of the stored formats."""
+        return stored
+
     def genetic(self) -> set[str]:
         """The keys that give a genome its meaning. A grown one has no genes for what is fixed."""
         keys = set(self.GENETIC)
@@ -130,72 +132,3 @@ class Experiment(Document):
 
     def schedule(self) -> Schedule:
         return Schedule(self.timing, self.iterations, self.jitter, self.start == "random")
-
-
-def find_task(name: object) -> Any:
-    """The class of a task, given as `pole` or as `gym:ID`."""
-    head, colon, argument = str(name).strip().partition(":")
-    task = discovery.find("bitbeast.tasks", "task", head)
-    if task.argument and not argument.strip():
-        raise InputError(f"name this task as {task.name}:{task.argument}")
-    if colon and not task.argument:
-        raise InputError(f"the task {task.name} takes nothing after a colon")
-    return task
-
-
-def experiment_keys(given: Mapping[str, Any]) -> tuple[type[Experiment], dict[str, Any]]:
-    """The keys that suit the task and search of `given`, and the values that those two imply."""
-    if "task" not in given:
-        known = ", ".join(discovery.names("bitbeast.tasks"))
-        raise InputError(f"the key 'task' is missing; choose from {known}")
-    task = find_task(given["task"])
-    named = given.get("search", task.Settings.model_fields["search"].default)
-    search = discovery.find("bitbeast.searches", "search", named)
-    _, colon, argument = given["task"].partition(":")
-    names = {"task": task.name + colon + argument.strip(), "search": search.name}
-    return _combined(task.Settings, search.Settings), {**search.implies, **given, **names}
-
-
-def resolve(settings: Mapping[str, Any]) -> Experiment:
-    """Check settings as a user gives them, and fill in the defaults of their task and search."""
-    keys, given = experiment_keys(lower_keys(settings))
-    if "files" not in given:
-        given["files"] = keys.parse(given).gather()
-    implied: dict[str, Any] = {}
-    for _ in range(_MOST_ROUNDS):  # one default may change what another should be
-        experiment, before = keys.parse(implied | given), implied
-        if (implied := experiment.implied(given.keys())) == before:
-            break
-    return experiment
-
-
-def restore(settings: Mapping[str, Any]) -> Experiment:
-    """A stored experiment. Keys that version 1 left out get the values that they had there."""
-    keys, given = experiment_keys(lower_keys(settings))
-    experiment = keys.parse({**keys.FORMER, **given})
-    if experiment.model_fields_set >= keys.model_fields.keys():
-        return experiment
-    return keys.parse({**keys.FORMER, **experiment.implied(given.keys()), **given})
-
-
-@cache
-def _combined(of_task: type[Experiment], of_search: type[Document]) -> type[Experiment]:
-    return type("Experiment", (of_task, of_search), {"__module__": __name__})
-
-
-def relocated(
-    settings: dict[str, Any], folder: Path, tasks: Sequence[object] = ()
-) -> dict[str, Any]:
-    """A path in a file counts from that file's folder. `tasks` are those that it may be for."""
-    moved = dict(settings)
-    for task in [settings["task"]] if "task" in settings else tasks:
-        moved |= find_task(task).Settings.relocate(settings, folder)
-    return moved
-
-
-def read_settings(source: str | Path) -> dict[str, Any]:
-    """The settings in a TOML file, or just the task if `source` is a task's name."""
-    path = Path(source)
-    if path.suffix.lower() != ".toml":
-        return {"task": str(source)}
-    return relocated(parse_toml(read_text(path), path), path.parent)

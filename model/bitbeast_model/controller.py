@@ -67,6 +67,7 @@ class _File(Document):
     outputs: dict[str, str]
     sensors: dict[str, _Sensor] = {}
     motors: dict[str, _Motor] = {}
+    spaces: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Controller:
     sensors: tuple[Sensor, ...]
     neurons: tuple[str, ...]
     motors: tuple[Motor, ...]
+    spaces: dict[str, Any] | None = None
+    """The form of its task's observations and actions, if they are more than rows of numbers."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -152,7 +155,7 @@ class Controller:
             np.array([_kind(model, link) for link in in_order]),
             np.array([entry for _, table in neurons for entry in table]),
         )
-        return cls(network, tuple(sensors), tuple(file.neurons), motors)
+        return cls(network, tuple(sensors), tuple(file.neurons), motors, file.spaces)
 
     def to_json(self) -> dict[str, Any]:
         network, model = self.network, self.network.model
@@ -191,6 +194,7 @@ class Controller:
             "outputs": {key: names[n] for key, n in zip(self.outputs, wiring.outputs, strict=True)},
             "sensors": {sensor.name: _described(sensor) for sensor in self.sensors},
             "motors": {motor.name: _described(motor) for motor in self.motors},
+            **({"spaces": self.spaces} if self.spaces else {}),
         }
 
 

@@ -7,8 +7,8 @@ import pytest
 from amaranth.sim import Simulator
 
 import bitbeast
-from bitbeast.backends.line import Line
-from bitbeast.exports import Order
+from bitbeast.backends.serial.line import Line
+from bitbeast.exports import ExportRequest
 from bitbeast_boards import find_board
 from bitbeast_boards.pins import read_pins
 from bitbeast_hdl.standalone import Standalone
@@ -57,7 +57,7 @@ def files(tmp_path):
 
 
 def bench(test, source, pins, clock_hz, folder):
-    unrolled = Order(source).unrolled(tabulate=True)
+    unrolled = ExportRequest(source).unrolled(tabulate=True)
     hookup = read_pins(pins, unrolled.controller, find_board("icebreaker"))
     described = {
         "test": test,
@@ -93,7 +93,7 @@ def test_with_jitter_a_servo_still_gets_every_command(files):
     files[0].write_text(json.dumps(CONTROLLER | flipper | {"model": "tanh"}))
     servo = 'kind = "servo"\npin = "pmod1a.1"\nmicroseconds = [1000, 2000]\nvalues = [-1, 1]'
     files[1].write_text(f"[motors.wheel]\n{servo}")
-    unrolled = Order(files[0]).unrolled(tabulate=True)
+    unrolled = ExportRequest(files[0]).unrolled(tabulate=True)
     design = Standalone(
         unrolled, read_pins(files[1], unrolled.controller, find_board("icebreaker")), 75_000, 4
     )
@@ -122,7 +122,7 @@ def listen(controller, stream, ticks):
         return line
 
     try:
-        with mock.patch("bitbeast.traces.listening.Line", opened):
+        with mock.patch("bitbeast.views.traces.listening.Line", opened):
             return bitbeast.trace(controller, listen=ticks, port=os.ttyname(slave))
     finally:
         os.close(master), os.close(slave)

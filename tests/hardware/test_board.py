@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 import bitbeast
-from bitbeast.backends.connect import the_only
-from bitbeast.backends.line import Line
-from bitbeast.backends.link import Link
+from bitbeast.backends.serial.connect import the_only
+from bitbeast.backends.serial.line import Line
+from bitbeast.backends.serial.link import Link
 from bitbeast_boards import find_board, usb
 from bitbeast_model import commands
 from bitbeast_model.core import Core

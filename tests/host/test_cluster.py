@@ -70,13 +70,13 @@ def test_a_cluster_gives_the_same_results_through_deaths(cluster, tmp_path):
 
 
 def test_a_worker_needs_none_of_the_drivers_files_but_its_versions(tmp_path):
-    from bitbeast.evaluation.pool import Work
-    from bitbeast.evaluation.process import Recipe, Worker
+    from bitbeast.evaluation.process import Worker, WorkerSpec
+    from bitbeast.evaluation.remote import EpisodeServer
 
-    text = (ROOT / "examples/thermostat.py").read_bytes()
-    recipe = Recipe(Work, ({"task": "thermostat"}, "native"), {tmp_path / "elsewhere.py": text}, {})
-    worker = Worker(recipe)
-    assert worker.call("advance", {}, {}) == {}
+    files = {tmp_path / "elsewhere.py": (ROOT / "examples/thermostat.py").read_bytes()}
+    spec = WorkerSpec(EpisodeServer, ({"task": "thermostat"}, False, None), files, {})
+    worker = Worker(spec)
+    assert worker.call("step", {}) == {}
     worker.close()
     with pytest.raises(bitbeast.BitbeastError, match=r"has numpy .* began on 0\.1"):
-        Worker(recipe._replace(versions={"numpy": "0.1"})).call("advance", {}, {})
+        Worker(spec._replace(versions={"numpy": "0.1"})).call("step", {})

@@ -1,12 +1,11 @@
 import math
-from ctypes import byref, c_double
 
 import pytest
 
 import bitbeast
-from bitbeast.experiment import resolve
-from bitbeast.task import Job, make_task
-from helpers import cli
+from bitbeast.catalog import make_task, resolve
+from bitbeast.tasks.base import Trial
+from helpers import baseline, cli
 
 
 def energy(state):
@@ -21,19 +20,19 @@ def energy(state):
 @pytest.mark.parametrize(("friction", "force"), [(0, 0), (0, 0.7), (1, 0)])
 def test_energy_changes_only_by_work_and_friction(friction, force):
     task = make_task(resolve({"task": "double-pole"}))
-    plant = task.plant("none", task.physics(substeps=16))
-    plant.friction, plant.state[:] = friction, (0, 0.3, 0.5, 0, -1, 2)
-    before = energy(plant.state)
-    task.c.plant_act(byref(plant), (c_double * 1)(force))
+    plant = task.plant(Trial(None, 0, task.physics(substeps=16)))
+    plant.state.friction, plant.state.state = friction, (0, 0.3, 0.5, 0, -1, 2)
+    before = energy(state := plant.state.state)
+    plant.c.plant_act(plant.state, [force])
     for _ in range(250):
-        task.c.plant_advance(byref(plant))
-    lost = before + force * plant.state[0] - energy(plant.state)
+        plant.advance()
+    lost = before + force * state[0] - energy(state)
     assert 1e-4 < lost < 1e-2 if friction else abs(lost) < 1e-6
 
 
 def test_left_alone_it_falls_within_a_second():
     task = make_task(resolve({"task": "double-pole"}))
-    assert 20 < task.play_natively(Job("none", [1], task.training))[0].score < 50
+    assert 20 < baseline(task, "none", [1], task.training)[0].score < 50
 
 
 def test_it_is_solved_and_then_stops(tmp_path):

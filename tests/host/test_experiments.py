@@ -4,9 +4,8 @@ import sys
 import pytest
 
 import bitbeast
-from bitbeast.experiment import read_settings, resolve
-from bitbeast.scoring import episode_seeds
-from bitbeast.task import make_task
+from bitbeast.catalog import make_task, read_settings, resolve
+from bitbeast.evaluation.scoring import episode_seeds
 from helpers import ROOT, SMALL, cli_json, flags
 
 EXAMPLES = [

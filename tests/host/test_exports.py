@@ -9,8 +9,8 @@ from amaranth.sim import Simulator
 
 import bitbeast
 from bitbeast import Controller, Motor, Sensor
-from bitbeast.engines.bullet import connect, pybullet
-from bitbeast.exports import Order
+from bitbeast.exports import ExportRequest
+from bitbeast.physics.pybullet import connect, pybullet
 from bitbeast_firmware import companions, footprint
 from bitbeast_firmware.unrolled import header, source
 from bitbeast_hdl import exported
@@ -137,7 +137,7 @@ def test_the_c_fails_wrong_vectors_and_its_sketch_compiles(small_pole, tmp_path)
 
 def test_the_amaranth_component_computes_the_same(small_pole):
     design, got = bitbeast.component(small_pole["run"]), []
-    wanted = vectors(Order(small_pole["run"]).unrolled(tabulate=False), 30)
+    wanted = vectors(ExportRequest(small_pole["run"]).unrolled(tabulate=False), 30)
 
     async def bench(ctx):
         ctx.set(design.out_ready, 1)
@@ -173,7 +173,7 @@ def test_a_name_that_is_no_identifier_is_refused(tmp_path, name):
 def test_a_body_loads_in_plain_pybullet_and_mujoco(tmp_path, champion):
     specimen = bitbeast.Specimen.open(ROOT / f"examples/champions/{champion}.json")
     body, joints = (
-        specimen.task.encoding.develop(specimen.genome).body,
+        specimen.task.encoding.develop(specimen.genome).body.links,
         specimen.controller().outputs,
     )
     (urdf,), (mjcf,) = (
@@ -182,7 +182,7 @@ def test_a_body_loads_in_plain_pybullet_and_mujoco(tmp_path, champion):
     model, client = mujoco.MjModel.from_xml_path(mjcf), connect()
     data, flags = mujoco.MjData(model), pybullet.URDF_USE_INERTIA_FROM_FILE
     robot = pybullet.loadURDF(
-        urdf, model.body("part0").pos, body[0].rotation, flags=flags, physicsClientId=client
+        urdf, model.body("part0").pos, body[0].pose.rotation, flags=flags, physicsClientId=client
     )
     infos = [
         pybullet.getJointInfo(robot, n, client) for n in range(pybullet.getNumJoints(robot, client))

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bitbeast import InputError
-from bitbeast.experiment import resolve
-from bitbeast.task import make_task
+from bitbeast.catalog import make_task, resolve
 from bitbeast_model import built_in_models
 
 

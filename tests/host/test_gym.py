@@ -7,9 +7,9 @@ from gymnasium import spaces
 from scipy.stats import chisquare
 
 import bitbeast
-from bitbeast.experiment import resolve
-from bitbeast.scoring import episode_seeds
-from bitbeast.task import make_task, slot_seed
+from bitbeast.catalog import make_task, resolve
+from bitbeast.evaluation.scoring import episode_seeds
+from bitbeast.policies.controller import slot_seed
 from bitbeast_model import Golden
 from helpers import SMALL, cli, cli_json
 

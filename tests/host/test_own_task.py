@@ -30,7 +30,7 @@ def test_an_exception_stops_the_run_which_resumes_once_it_is_fixed(tmp_path, job
     plugin.write_text(TEXT, encoding="utf-8")
     whole = cli_json("evolve", "thermostat", "--plugin", plugin, *given, "--out", tmp_path / "a")
     bug = (
-        "        from bitbeast.scoring import episode_seeds\n"
+        "        from bitbeast.evaluation.scoring import episode_seeds\n"
         "        trial.seed in episode_seeds(self.experiment, 'training', 1, 3) and open('oops')\n"
     )
     plugin.write_text(

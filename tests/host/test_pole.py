@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import bitbeast
-from bitbeast.experiment import resolve
-from bitbeast.task import Job, Trial, follow, make_task
+from bitbeast.catalog import make_task, resolve
+from bitbeast.tasks.base import Trial
 from bitbeast.tasks.pole.lqr import gains
+from helpers import baseline, follow
 
 
 def pole(**settings):
@@ -29,7 +30,7 @@ def test_the_lqr_has_the_published_gains():
 def test_the_baselines_last_as_long_as_expected():
     task, seeds = pole(), np.random.default_rng(0).integers(1, 1 << 32, 1000).tolist()
     for name, seconds in (("none", 2.8), ("lqr", 5.7)):
-        results = task.play_natively(Job(name, seeds, task.physics("analytic")))
+        results = baseline(task, name, seeds, task.physics("analytic"))
         assert np.mean([result.score for result in results]) == pytest.approx(seconds, rel=0.04)
 
 
@@ -63,7 +64,7 @@ def test_default_champions_match_the_lqr(tmp_path, engine):
 def test_the_lqr_earns_most_by_reaching_a_target(engine):
     task = pole(kicks=False, seconds=10, target="random")
     (aimed,), (idle,) = (
-        task.play_natively(Job(n, [0xBEA57], task.physics(engine))) for n in ("lqr", "none")
+        baseline(task, n, [0xBEA57], task.physics(engine)) for n in ("lqr", "none")
     )
     assert [sensor.name for sensor in task.sensors][-1] == "target"
     assert aimed.ticks == 500 and 6 < aimed.score < 9.9 and idle.score < 3

@@ -6,11 +6,11 @@ import pytest
 from scipy.spatial import ConvexHull
 
 import bitbeast
-from bitbeast.experiment import resolve
-from bitbeast.scene import Recorder
-from bitbeast.scoring import episode_seeds
-from bitbeast.task import Trial, follow, make_task
-from helpers import SMALL, cli, cli_json
+from bitbeast.catalog import make_task, resolve
+from bitbeast.evaluation.scoring import episode_seeds
+from bitbeast.physics.scene import Recorder
+from bitbeast.tasks.base import Trial
+from helpers import SMALL, cli, cli_json, follow
 
 ROOM = "size = [4, 3]\nstart = [1, 1.5, 0]\nwalls = [[3, 0, 3, 3]]\npillars = [[1, 0.5, 0.2]]\n"
 BRIEF = SMALL | {"engine": "analytic", "seconds": 1.6, "jobs": 1}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bitbeast
-from bitbeast.experiment import resolve
+from bitbeast.catalog import resolve
 from bitbeast.genomes.genotype import HIDDEN, Link, Unit
 from bitbeast.genomes.grown import GrownEncoding
 from bitbeast_model.core import Capacity, Core

@@ -1,14 +1,14 @@
 """What evolution sees, in C, is what the controller's own integer functions give."""
 
-from ctypes import byref
-
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bitbeast import Motor, Sensor, neuron_model
-from bitbeast.control import fittings
-from bitbeast.control.harness import Harness, library
+from bitbeast.policies.controller import ControllerPolicy
+from bitbeast.tasks import fittings
+from bitbeast_model import Network, Wiring
 
 MOTORS = [
     Motor("a", -0.3, 1.1),
@@ -22,30 +22,29 @@ GENES = st.lists(st.integers(0, fittings.TOP), min_size=2, max_size=2)
 BITS = st.sampled_from([2, 4, 8])
 
 
+def policy_of(bits, sensors):
+    wiring = Wiring(len(sensors), [[]], [0] * 12)
+    network = Network(neuron_model("tanh", bits), wiring, np.zeros(0), np.zeros((1, 1)))
+    (policy := ControllerPolicy(network, sensors, MOTORS, [0] * len(sensors), 1)).reset()
+    return policy
+
+
 @given(BITS, GENES, st.floats(-5, 9), st.integers(8, 15))
 def test_a_sensor_gives_the_level_of_its_reading(bits, genes, value, reading_bits):
-    model = neuron_model("tanh", bits)
-    top, plain = model.signal.top, Sensor("x", -3, 7)
+    top, plain = 2**bits - 1, Sensor("x", -3, 7)
     sensors = [plain, fittings.amplified(plain, genes, reading_bits, top)]
-    harness = Harness(model, sensors, MOTORS, [0, 0], 1, True)
-    harness.values[0] = value
-    library(model).harness_sense(byref(harness))
-    assert harness.signals[:2] == [
-        each.level(each.reading(value, top), top) / top for each in sensors
-    ]
+    levels = policy_of(bits, sensors).sense([value])
+    assert levels == [each.level(each.reading(value, top), top) for each in sensors]
     real = fittings.amplified(plain, genes, reading_bits, None)
     ideal = min(max(real.gain * min(max((value + 3) / 10, 0), 1) + real.offset, 0), 1)
-    assert harness.signals[1] == pytest.approx(ideal, abs=0.55 / top + 4 / 2**reading_bits)
+    assert levels[1] / top == pytest.approx(ideal, abs=0.55 / top + 4 / 2**reading_bits)
 
 
 @given(BITS, st.data())
 def test_a_motor_gets_the_command_of_its_levels(bits, data):
-    model = neuron_model("tanh", bits)
-    top, harness = model.signal.top, Harness(model, [], MOTORS, [], 0, True)
+    top = 2**bits - 1
     levels = data.draw(st.lists(st.integers(0, top), min_size=12, max_size=12))
-    harness.signals[:] = [level / top for level in levels]
-    library(model).harness_act(byref(harness))
-    for motor, value in zip(MOTORS, harness.commands, strict=True):
+    for motor, value in zip(MOTORS, policy_of(bits, []).act(levels), strict=True):
         own, levels = levels[: len(motor.outputs)], levels[len(motor.outputs) :]
         assert abs(motor.command(motor.step(own, top), top) - value / 10**motor.exponent) < 0.57
 

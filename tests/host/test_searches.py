@@ -1,14 +1,16 @@
+import textwrap
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import bitbeast
-from bitbeast.experiment import resolve
+from bitbeast.catalog import make_search, make_task, resolve
+from bitbeast.evaluation.scoring import pick
 from bitbeast.genomes.encoding import Encoding
-from bitbeast.scoring import pick
-from bitbeast.search import Evaluated, make_search
-from bitbeast.task import Result, make_task
+from bitbeast.searches.base import Evaluated
+from bitbeast.searches.map_elites import MapElites
+from bitbeast.tasks.base import Result
 from helpers import SMALL
 
 SEARCHES = ["ga", "tournament", "rank", "steady-state"]
@@ -31,9 +33,8 @@ class Numbers(Encoding):
 
 
 def search(name, population):
-    return make_search(
-        resolve({"task": "pole", "search": name, "population": population}), Numbers(), {}
-    )
+    experiment = resolve({"task": "pole", "search": name, "population": population})
+    return make_search(SimpleNamespace(experiment=experiment, encoding=Numbers(), descriptors={}))
 
 
 @pytest.mark.parametrize("name", SEARCHES)
@@ -70,7 +71,7 @@ def test_a_search_resumes_exactly(tmp_path, name):
 
 def test_an_elite_keeps_its_cell_whatever_its_retest_shows():
     settings = {"search": "map-elites", "descriptors": ["x"], "cells": 2}
-    searching = make_search(resolve({"task": "pole", **settings}), Numbers(), {"x": (0, 2)})
+    searching = MapElites(resolve({"task": "pole", **settings}), Numbers(), {"x": (0, 2)}, ())
     searching.tell([Evaluated("a", 4, {"x": 0.99}), Evaluated("b", 9, {"x": 1.5})])
     searching.tell([Evaluated("a", 2, {"x": 1.01}), Evaluated("b", -1e9)])
     assert {cell: each.genome for cell, each in searching.cells().items()} == {(0,): "a", (1,): "b"}
@@ -78,15 +79,15 @@ def test_an_elite_keeps_its_cell_whatever_its_retest_shows():
 
 
 def test_a_candidate_that_always_blows_up_loses_to_a_sound_one_below_zero():
-    played = [[Result(0, 1, fault="blow-up")] * 3, [Result(-3, 1)] * 3]
+    played = [[Result(0, fault="blow-up")] * 3, [Result(-3)] * 3]
     evaluator = SimpleNamespace(run=lambda jobs: played)
     assert pick(make_task(resolve({"task": "pole"})), evaluator, ["wild", "tame"]) == 1
 
 
 def test_cma_es_restarts_when_it_stalls_and_remembers_its_best_start():
-    task = make_task(experiment := resolve({"task": "pole", "search": "cma-es", "patience": 3}))
+    settings = {"task": "pole", "search": "cma-es", "patience": 3, "population": 10}
     searching, rng, history = (
-        make_search(experiment, task.encoding, {}),
+        make_search(make_task(resolve(settings))),
         np.random.default_rng(0),
         [],
     )
@@ -95,6 +96,24 @@ def test_cma_es_restarts_when_it_stalls_and_remembers_its_best_start():
         searching.tell([Evaluated(each, history[-1][0]) for each in searching.ask(rng, 10)])
     assert searching.state()["starts"] == 3
     assert all(5 <= number <= 10 for number in list(searching.promising(history))[:4])
+
+
+def test_cma_es_that_does_not_replay_starts_again_from_its_best(capsys):
+    task = make_task(resolve({"task": "pole", "search": "cma-es", "population": 10}))
+    before, after, rng = make_search(task), make_search(task), np.random.default_rng(99)
+    before.tell([Evaluated(each, n) for n, each in enumerate(before.ask(rng, 10))])
+    after.restore(before.state(), [list(range(10))])
+    assert after.ask(rng, 10)[0].genes.tolist() == before.best().genome.genes.tolist()
+    assert "starts again" in capsys.readouterr().err
+
+
+def test_a_search_in_a_plugin_evolves_and_resumes(tmp_path, plugin):
+    example = textwrap.dedent(bitbeast.PopulationSearch.__doc__.partition("Example:")[2])
+    plugin(f"from bitbeast import PopulationSearch\n{example}\nSEARCH = Climber")
+    settings = SMALL | {"engine": "analytic", "search": "climber"}
+    bitbeast.evolve("pole", tmp_path / "a", **settings)
+    whole = bitbeast.evolve("pole", tmp_path / "b", **settings | {"generations": 4})
+    assert bitbeast.resume(tmp_path / "a", generations=4)["digest"] == whole["digest"]
 
 
 def test_a_rover_descends_from_an_archive(tmp_path):

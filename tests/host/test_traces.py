@@ -7,7 +7,7 @@ from vcd.reader import TokenKind, tokenize
 
 import bitbeast
 from bitbeast.backends import Setup
-from bitbeast.traces.stimulus import stimulate
+from bitbeast.views.traces.stimulus import stimulate
 from helpers import ROOT, SMALL, cli, cli_json
 
 LATCH, INPUTS = ROOT / "examples/latch.json", ROOT / "examples/latch.csv"

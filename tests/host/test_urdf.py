@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 from itertools import combinations
 from pathlib import Path
 
@@ -7,9 +8,14 @@ import pybullet_data
 import pytest
 
 import bitbeast
-from bitbeast.experiment import read_settings, resolve
-from bitbeast.task import Job, Trial, follow, make_task
-from helpers import ROOT, SMALL, cli_json, flags
+from bitbeast.catalog import make_task, read_settings, resolve
+from bitbeast.evaluation.rollout import play
+from bitbeast.physics.engine import Stepping
+from bitbeast.physics.engines import start_engine
+from bitbeast.physics.model import Pose, turn
+from bitbeast.physics.urdf import bundle, describe
+from bitbeast.tasks.base import Job, Trial
+from helpers import ROOT, SMALL, cli_json, flags, follow
 
 ROBOTS, DATA = ROOT / "examples/robots", Path(pybullet_data.getDataPath())
 CRAWLER = (ROBOTS / "crawler.urdf").read_text()
@@ -40,16 +46,23 @@ ARM = {
 }
 
 
-def test_a_servo_reaches_its_pose_at_its_top_speed_after_the_delay(tmp_path):
-    result, sensed = hold(task_of(tmp_path, **ARM), [-1, 1])
+engines = pytest.mark.parametrize("engine", ["pybullet", "mujoco"])
+
+
+@engines
+def test_a_servo_reaches_its_pose_at_its_top_speed_after_the_delay(tmp_path, engine):
+    result, sensed = hold(task_of(tmp_path, engine=engine, **ARM), [-1, 1])
     assert sensed[-1] == pytest.approx([-1, 1, 0, 0], abs=0.01) and result.score > 0.9
     assert np.abs(sensed[:, 2]).max() == pytest.approx(8, rel=0.02)
-    late = hold(task_of(tmp_path, delay=3, **ARM), [-1, 1])[1]
+    late = hold(task_of(tmp_path, engine=engine, delay=3, **ARM), [-1, 1])[1]
     assert (sensed[:, 2] < -1).argmax() + 3 == (late[:, 2] < -1).argmax()
 
 
-def test_velocity_and_torque_motors(tmp_path):
-    task = task_of(tmp_path, motors={"shoulder": "velocity", "elbow": "torque"}, **ARM)
+@engines
+def test_velocity_and_torque_motors(tmp_path, engine):
+    task = task_of(
+        tmp_path, engine=engine, motors={"shoulder": "velocity", "elbow": "torque"}, **ARM
+    )
     assert [(m.high, m.unit) for m in task.motors] == [(8, "rad/s"), (0.17, "N m")]
     sensed = hold(task, [-0.5, 0.02])[1]
     assert sensed[30, 2] == pytest.approx(-0.5, abs=0.02) and sensed[-1, 1] == pytest.approx(
@@ -57,8 +70,27 @@ def test_velocity_and_torque_motors(tmp_path):
     )
 
 
-def test_tilt_gyro_and_contacts_follow_a_fall():
+@pytest.mark.parametrize(
+    "file", ["a1/a1.urdf", "kuka_iiwa/model.urdf", "laikago/laikago_toes.urdf"]
+)
+def test_both_engines_put_every_link_in_one_place(file):
+    settings = {"task": f"urdf:{file}", "engine": "mujoco", "fitness": "pose", "effort": 9}
+    joints = describe(bundle(DATA / file)).joints
+    body = make_task(resolve(settings | {"pose": {joints[0].name: 0}})).body
+    angles, poses = np.random.default_rng(0).uniform(-1, 1, len(joints)).tolist(), []
+    for name in ("pybullet", "mujoco"):
+        with closing(start_engine(name, body.model, Stepping(0.02, 4))) as engine:
+            engine.set_joints(angles, [0] * len(angles))
+            engine.set_base(Pose((1, 2, 3), turn(1, 0.7)))
+            poses.append(np.reshape(engine.poses(), (-1, 7)))
+    assert poses[0][:, :3] == pytest.approx(poses[1][:, :3], abs=1e-5)
+    assert np.abs((poses[0][:, 3:] * poses[1][:, 3:]).sum(axis=1)) == pytest.approx(1)
+
+
+@engines
+def test_tilt_gyro_and_contacts_follow_a_fall(engine):
     settings = read_settings(ROBOTS / "balancer.toml") | {
+        "engine": engine,
         "sensors": ["gyro", "tilt", "contact"],
         "noise": 0.0,
     }
@@ -172,10 +204,10 @@ def test_a_quadruped_gives_one_digest_on_the_virtual_board(tmp_path):
     assert native["digest"] == board["digest"]
 
 
-@pytest.mark.parametrize(("name", "length"), [("crawler", 0.12), ("a1", 0.6)])
-def test_the_shipped_champions_travel_five_of_their_lengths(name, length):
-    scored = bitbeast.evaluate(ROOT / f"examples/champions/{name}.json", episodes=3, jobs=1)
-    assert scored["descriptors"]["travel"] > 5 * length
+@pytest.mark.parametrize(("name", "metres"), [("crawler", 0.93), ("a1", 5.8)])
+def test_the_shipped_champions_travel_as_far_as_the_manual_says(name, metres):
+    scored = bitbeast.evaluate(ROOT / f"examples/champions/{name}.json")
+    assert scored["descriptors"]["travel"] == pytest.approx(metres, rel=0.03)
 
 
 def test_the_shipped_balancer_stays_up_with_other_masses_and_a_delay():
@@ -191,7 +223,7 @@ def test_every_urdf_of_pybullet_plays_or_is_refused_with_a_cause():
         try:
             task = make_task(resolve({"task": f"urdf:{file}", "seconds": 0.2}))
             genome = task.encoding.draw(np.random.default_rng(0))
-            outcomes[file] = task.play_natively(Job(genome, [1], task.training))[0].fault
+            outcomes[file] = play(task, [Job(genome, [1], task.training)])[0][0].fault
         except bitbeast.InputError as refusal:
             assert str(refusal).startswith(f"{file}: ")
     assert len(outcomes) > 10 and not any(outcomes.values())

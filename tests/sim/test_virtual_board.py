@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 import serial
 
-from bitbeast.backends.line import Line
-from bitbeast.backends.link import Link
+from bitbeast.backends.serial.line import Line
+from bitbeast.backends.serial.link import Link
 from bitbeast_boards import find_board
 from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model import neuron_model

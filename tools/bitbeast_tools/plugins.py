@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
@@ -10,6 +10,7 @@ from typing import Any
 
 from .errors import BitbeastError, InputError, unknown
 
+Fitness = Callable[[Any], float]
 _modules: dict[Path, ModuleType] = {}
 _texts: dict[Path, bytes] = {}
 
@@ -57,8 +58,10 @@ def defined() -> Iterator[tuple[Path, str, Any]]:
             yield file, name, item
 
 
-def fitness_function(name: str, built_in: Iterable[str]) -> Callable[[Any], float]:
-    """A plugin's function, whose results are checked."""
+def fitness_function(name: str, built_in: Mapping[str, Fitness]) -> Fitness:
+    """One of ours, or else a plugin's function, whose results are checked."""
+    if name.lower() in built_in:
+        return built_in[name.lower()]
     theirs = {key: item for _, key, item in defined() if callable(item)}
     if name not in theirs:
         problem = unknown("fitness", name, [*built_in, *theirs])

@@ -1,22 +1,35 @@
 """Where controllers are computed. Every backend gives the same integers."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import Field
 
+from bitbeast.backends.base import Backend
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.documents import Caseless, Document, Listed
 from bitbeast_tools.errors import InputError
 
-from .backend import Backend
-
 MAX_JOBS = 256
+BackendName = Literal["native", "golden", "fpga", "mcu"]
+
+
+class Options(TypedDict, total=False):
+    """A `Setup`, as the keywords of a call."""
+
+    backend: BackendName
+    port: str | list[str]
+    board: str
+    jobs: int
+    scheduler: Any
+    wait: float
+    minutes: float
 
 
 class Setup(Document):
     """How work is carried out. No result depends on it."""
 
-    backend: Caseless[Literal["native", "golden", "fpga", "mcu"]] = "native"
+    backend: Caseless[BackendName] = "native"
     port: Listed[str] = []
     """Several share the work."""
     board: Caseless[str] | None = None
@@ -28,6 +41,12 @@ class Setup(Document):
     minutes: float | None = Field(default=None, gt=0)
     """A run ends with the generation that passes them."""
 
+    @classmethod
+    def split(cls, keys: Mapping[str, Any]) -> tuple[dict[str, Any], Self]:
+        """The experiment's keys, and the setup that the others make."""
+        own = {key: value for key, value in keys.items() if key in cls.model_fields}
+        return {key: value for key, value in keys.items() if key not in own}, cls.parse(own)
+
     @property
     def serial(self) -> bool:
         return self.backend in ("fpga", "mcu")
@@ -37,15 +56,15 @@ class Setup(Document):
         if self.serial and self.scheduler:
             raise InputError("a cluster's workers cannot reach a board; leave out --scheduler")
         if self.serial:
-            from .connect import connect
+            from bitbeast.backends.serial.connect import connect
 
             return connect(model, self.backend == "mcu", (self.port or ["auto"])[index], self.board)
         if self.port or self.board:
             raise InputError(f"the {self.backend} backend has no port or board; add --backend fpga")
         if self.backend == "golden":
-            from .golden import GoldenBackend
+            from bitbeast.backends.golden import GoldenBackend
 
             return GoldenBackend()
-        from .native import NativeBackend
+        from bitbeast.backends.native import NativeBackend
 
         return NativeBackend(model)

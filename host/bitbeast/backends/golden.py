@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.backends.base import Backend, Pending, padded
 from bitbeast_model.golden import Golden
 from bitbeast_model.network import Network
-
-from .backend import Backend, Pending, padded
 
 
 class GoldenBackend(Backend):

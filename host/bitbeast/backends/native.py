@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.backends.base import Backend, Pending
 from bitbeast_firmware.native import Slot, kernel
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.network import Network
-
-from .backend import Backend, Pending
 
 
 class NativeBackend(Backend):

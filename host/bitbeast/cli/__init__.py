@@ -5,9 +5,8 @@ from typing import NoReturn
 
 import typer
 
+from bitbeast.cli import exports, hardware, output, runs, simulation, studies, traces, views
 from bitbeast_tools.errors import BitbeastError, InputError
-
-from . import exports, hardware, output, runs, simulation, studies, traces, views
 
 app = typer.Typer(
     help="Evolve robot controllers with 1-to-8-bit neurons, and run them bit for bit on an FPGA.",

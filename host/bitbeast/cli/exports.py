@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import bitbeast
-
-from . import options as o
-from .output import report
+from bitbeast.cli import options as o
+from bitbeast.cli.output import report
 
 app = typer.Typer()
 
@@ -34,22 +33,19 @@ def _describe(result: dict[str, Any]) -> dict[str, Any]:
     return lines
 
 
-@app.command()
+@o.command(app)
 def export(
-    source: Annotated[Path, typer.Argument(metavar="RUN|CONTROLLER.json")],
+    source: o.AnySource,
+    pick: o.Pick,
     out: Annotated[Path, o.text("The folder to write in.", "DIR")],
     format: Annotated[str, o.text("verilog, c, json, champion, urdf or mjcf.")] = "json",
     name: Annotated[str | None, o.text("Of the files, and the module or functions.")] = None,
     seed: Annotated[int | None, o.number("Picks the first state, and the noise.")] = None,
     ticks: Annotated[int | None, o.number("Of the test vectors; 500 by default.")] = None,
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Write a champion as Verilog, C or JSON, or its body as URDF or MJCF.
 
     Example: bitbeast export runs/pole --format verilog --out exported
     """
-    options = o.given(locals(), "name", "seed", "ticks")
-    report(bitbeast.export(o.picked(source, locals()), format, out, **options), as_json, _describe)
+    options = o.given(name=name, seed=seed, ticks=ticks)
+    report(bitbeast.export(pick.source(source), format, out, **options), _describe)

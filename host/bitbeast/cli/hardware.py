@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import bitbeast
-
-from . import options as o
-from .output import report, say
+from bitbeast.cli import options as o
+from bitbeast.cli.output import report, results, say
 
 app = typer.Typer()
 Out = Annotated[Path | None, o.text("The folder for the bitstream; build by default.", "DIR")]
@@ -33,12 +32,8 @@ def _builder(programs: bool) -> Callable[..., None]:
     """`build` and `flash` differ only in what they do with the bitstream."""
 
     def command(
+        neurons: o.Neurons,
         board: o.Board = None,
-        model: o.Model = None,
-        bits: o.Bits = None,
-        weight_bits: o.WeightBits = None,
-        state_bits: o.StateBits = None,
-        tick: o.Tick = None,
         lanes: o.Lanes = None,
         backend: o.Kind = "fpga",
         controller: Annotated[
@@ -49,38 +44,37 @@ def _builder(programs: bool) -> Callable[..., None]:
             None, metavar="DEVICE", help="Which board, if there are several.", hidden=not programs
         ),
         out: Out = None,
-        plugins: o.Plugins = None,
-        as_json: o.Json = False,
     ) -> None:
-        values = dict(locals())
-        choices = o.given(values, "board", "backend", "lanes", "controller", "pins", "out")
-        if not controller or o.given(values, "model", "bits", "weight_bits", "state_bits", "tick"):
-            choices["model"] = o.model(values)
+        choices = o.given(
+            board=board, backend=backend, lanes=lanes, controller=controller, pins=pins, out=out
+        )
+        if not controller or neurons.given():
+            choices["model"] = neurons.make()
         if programs:
             result = bitbeast.flash(port=None if port == "auto" else port, **choices)
         else:
             result = bitbeast.build(**choices)
-        report(result, as_json, _describe)
+        report(result, _describe)
 
     return command
 
 
-app.command(
+o.command(
+    app,
     "build",
     help="Build a board's bitstream.\n\n"
     "Example: bitbeast build --board icebreaker --model beer --bits 8",
 )(_builder(programs=False))
-app.command(
+o.command(
+    app,
     "flash",
     help="Build a bitstream and program the board.\n\n"
     "Example: bitbeast flash --controller runs/crawler --pins examples/robots/crawler-pins.toml",
 )(_builder(programs=True))
 
 
-@app.command()
-def boards(
-    model: o.Model = None, bits: o.Bits = None, plugins: o.Plugins = None, as_json: o.Json = False
-) -> None:
+@o.command(app)
+def boards(neurons: o.Neurons) -> None:
     """List the kinds of board, what each holds, and where one is attached.
 
     Example: bitbeast boards --model beer --bits 8
@@ -95,27 +89,25 @@ def boards(
         parts += ["the soft core fits" if board["mcu"] else "no soft core"]
         return "; ".join(parts + [f"attached at {port}" for port in board["ports"]])
 
-    listed = bitbeast.boards(o.model({"model": model, "bits": bits}))
-    report(listed, as_json, lambda _: {board["name"]: line(board) for board in listed["boards"]})
+    listed = bitbeast.boards(neurons.make())
+    report(listed, lambda _: {board["name"]: line(board) for board in listed["boards"]})
 
 
-@app.command()
+@o.command(app)
 def doctor(
     port: Annotated[
         list[str] | None, o.text("A device, if not one found on USB.", "DEVICE")
     ] = None,
     board: o.Board = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Check the tools, programmer, port and core, and say how to mend what is wrong.
 
     Example: bitbeast doctor
     """
     result = bitbeast.doctor([each for each in port or () if each != "auto"], board)
-    if as_json:
-        report(result, as_json, dict)
-    for finding in [] if as_json else result["findings"]:
+    if results.as_json:
+        report(result, dict)
+    for finding in [] if results.as_json else result["findings"]:
         verdict = "PROBLEM" if finding["remedy"] else "ok"
         say(f"{verdict:<8} {finding['check']:<12}{finding['found']}")
         if finding["remedy"]:

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -15,9 +15,9 @@ from rich import progress
 from rich.console import Console
 
 import bitbeast
+from bitbeast.files import check_new, write_new
+from bitbeast.formatting import figure
 from bitbeast_tools import plugins
-
-from ..figures import figure
 
 _SECONDS_A_LINE = 10
 """Between lines of progress, where there is no terminal to draw a bar on."""
@@ -28,9 +28,11 @@ class _Results:
 
     _guarded: TextIO | None = None
 
-    def guard(self) -> None:
+    as_json = False
+
+    def open(self, as_json: bool) -> None:
         """From now on, what users' code prints, from Python or C, goes to standard error."""
-        encoding = sys.stdout.encoding
+        self.as_json, encoding = as_json, sys.stdout.encoding
         if sys.stdout is sys.__stdout__ and not self._guarded:
             self._guarded = os.fdopen(os.dup(1), "w", encoding=encoding)
             os.dup2(2, 1)
@@ -55,8 +57,8 @@ def say(text: object) -> None:
     print(text, file=results, flush=True)
 
 
-def report(result: dict[str, Any], as_json: bool, describe: Callable[..., dict[str, Any]]) -> None:
-    if as_json:
+def report(result: Mapping[str, Any], describe: Callable[..., dict[str, Any]]) -> None:
+    if results.as_json:
         say(json.dumps(result))
         return
     lines = describe(result)
@@ -64,6 +66,13 @@ def report(result: dict[str, Any], as_json: bool, describe: Callable[..., dict[s
         say(f"{label:<{max(map(len, lines))}}  {value}")
     for warning in result.get("warnings", ()):
         say(f"warning: {warning}")
+
+
+def write(out: Path, contents: Callable[[], bytes | str]) -> None:
+    """Make one new file, and say so. A name that is taken is refused before any work."""
+    check_new(out)
+    write_new({out: data.encode() if isinstance(data := contents(), str) else data})
+    report({"files": [str(out)]}, lambda _: {"wrote": out})
 
 
 def tabulated(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -79,6 +88,8 @@ def describe_score(result: dict[str, Any]) -> dict[str, Any]:
     lines = {"score": f"{figure(result['score'])} {measured}"}
     lines |= {f"  {name}": figure(score) for name, score in result["baselines"].items()}
     lines |= {name.replace("_", " "): figure(each) for name, each in result["variations"].items()}
+    if len(result["engines"]) > 1:
+        lines |= {f"on {name}": figure(each) for name, each in result["engines"].items()}
     for key, style in (("descriptors", ".2f"), ("faults", "d")):
         if result[key]:
             lines[key] = ", ".join(f"{name} {value:{style}}" for name, value in result[key].items())

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import bitbeast
-
-from . import options as o
-from .output import describe_run, describe_score, report, watching
+from bitbeast.cli import options as o
+from bitbeast.cli.output import describe_run, describe_score, report, watching
 
 app = typer.Typer()
 
@@ -29,124 +28,76 @@ def _describe_check(result: dict[str, Any]) -> dict[str, Any]:
     } | ({"mass": f"{result['mass']:.4g} kg"} if "mass" in result else {})
 
 
-@app.command()
-def check(
-    source: o.Task,
-    model: o.Model = None,
-    bits: o.Bits = None,
-    neurons: o.Neurons = None,
-    search: o.Search = None,
-    engine: o.Engine = None,
-    assignments: o.Assignments = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
+@o.command(app)
+def check(source: o.Task, experiment: o.Experiment) -> None:
     """Say what evolve would run, or why it would refuse, without running it.
 
     Example: bitbeast check examples/robots/crawler.toml
     """
-    settings = o.given(locals(), "model", "bits", "neurons", "search", "engine")
-    settings = o.assigned(assignments, bitbeast.check) | settings
-    report(bitbeast.check(source, **settings), as_json, _describe_check)
+    report(bitbeast.check(source, **experiment.keys(bitbeast.check)), _describe_check)
 
 
-@app.command()
+@o.command(app)
 def evolve(
     source: o.Task,
     out: Annotated[Path, o.text("A new folder for the run.", "RUN")],
-    model: o.Model = None,
-    bits: o.Bits = None,
-    weight_bits: o.WeightBits = None,
-    state_bits: o.StateBits = None,
-    neurons: o.Neurons = None,
-    topology: Annotated[
-        str | None, o.text("full, ring, torus, torus3d, random, layered or grown.")
-    ] = None,
-    timing: Annotated[str | None, o.text("sync, async or ordered.")] = None,
-    population: o.Population = None,
-    generations: o.Generations = None,
-    episodes: Annotated[int | None, o.number("Episodes in an evaluation.")] = None,
-    seed: o.Seed = None,
-    search: o.Search = None,
-    engine: o.Engine = None,
+    experiment: o.Experiment,
+    pick: o.Pick,
+    backend: o.Backend,
+    workers: o.Workers,
     origin: Annotated[
         Path | None,
-        typer.Option(
-            "--from", metavar="RUN", help="Start from this champion, or saga from its population."
-        ),
+        o.text("Start from this champion, or saga from its population.", "RUN", "--from"),
     ] = None,
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    assignments: o.Assignments = None,
     minutes: o.Minutes = None,
-    backend: o.Backend = None,
-    port: o.Port = None,
-    board: o.Board = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Evolve a controller. Options override the file.
 
     Example: bitbeast evolve pole --bits 4 --backend fpga --port virtual --out runs/pole
     """
-    values = dict(locals(), port=port or None)
-    keys = set(values) - {
-        "source",
-        "out",
-        "origin",
-        "generation",
-        "cell",
-        "assignments",
-        "plugins",
-        "as_json",
-    }
-    settings = o.assigned(assignments, bitbeast.evolve) | o.given(values, *keys)
-    if origin is None and o.given(values, "generation", "cell"):
+    keys = (
+        experiment.keys(bitbeast.evolve)
+        | backend.given()
+        | workers.given()
+        | o.given(minutes=minutes)
+    )
+    if origin is None and pick.given():
         raise bitbeast.InputError("--generation and --cell pick from a run; add --from RUN")
-    ancestor = origin and o.specimen(origin, values)
+    ancestor = pick.specimen(origin) if origin else None
     with watching(out) as progress:
-        result = bitbeast.evolve(source, out, progress=progress, ancestor=ancestor, **settings)
-    report(result, as_json, describe_run)
+        result = bitbeast.evolve(source, out, progress=progress, ancestor=ancestor, **keys)
+    report(result, describe_run)
 
 
-@app.command()
+@o.command(app)
 def resume(
     run: o.RunFolder,
+    backend: o.Backend,
+    workers: o.Workers,
     generations: Annotated[int | None, o.number("Go on to this many in all.")] = None,
     minutes: o.Minutes = None,
-    backend: o.Backend = None,
-    port: o.Port = None,
-    board: o.Board = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Finish a run that was stopped, or extend one.
 
     Example: bitbeast resume runs/pole --generations 100
     """
-    setup = o.setup(locals())
+    setup = backend.given() | workers.given() | o.given(minutes=minutes)
     with watching(run, resuming=True) as progress:
         result = bitbeast.resume(run, generations=generations, progress=progress, **setup)
-    report(result, as_json, describe_run)
+    report(result, describe_run)
 
 
-@app.command()
-def show(run: o.RunFolder, plugins: o.Plugins = None, as_json: o.Json = False) -> None:
+@o.command(app)
+def show(run: o.RunFolder) -> None:
     """Show a run, even one that is still going.
 
     Example: bitbeast show runs/pole --json
     """
-    report(bitbeast.show(run), as_json, describe_run)
+    report(bitbeast.show(run), describe_run)
 
 
-@app.command()
-def archive(run: o.RunFolder, plugins: o.Plugins = None, as_json: o.Json = False) -> None:
+@o.command(app)
+def archive(run: o.RunFolder) -> None:
     """List the filled cells of a map-elites run.
 
     Example: bitbeast archive runs/zoo
@@ -159,38 +110,36 @@ def archive(run: o.RunFolder, plugins: o.Plugins = None, as_json: o.Json = False
         )
         for each in cells
     }
-    report({"cells": cells}, as_json, lambda _: lines)
+    report({"cells": cells}, lambda _: lines)
 
 
-@app.command()
+def _switch(name: str, value: str) -> bool:
+    if value.lower() not in ("on", "off"):
+        raise bitbeast.InputError(f"--{name} is on or off, not {value!r}")
+    return value.lower() == "on"
+
+
+@o.command(app)
 def evaluate(
-    source: o.Source,
+    source: o.AnySource,
+    pick: o.Pick,
+    backend: o.Backend,
+    workers: o.Workers,
+    task: Annotated[
+        str | None, o.text("Score the controller in this task.", "TASK|FILE.toml")
+    ] = None,
     engine: o.Engine = None,
     substeps: Annotated[int | None, o.number("Physics steps in a tick.")] = None,
     motors: Annotated[str, o.text("on or off.", "on|off")] = "on",
+    sensors: Annotated[str, o.text("off makes them stand still.", "on|off")] = "on",
     episodes: Annotated[int | None, o.number("Unseen episodes to play.")] = None,
     assignments: o.Assignments = None,
-    generation: o.Generation = None,
-    cell: o.Cell = None,
-    backend: o.Backend = None,
-    port: o.Port = None,
-    board: o.Board = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
-    """Score a run's champion again, on another backend, other physics or other settings.
+    """Score a champion again under other conditions, or any controller in a task.
 
-    Example: bitbeast evaluate runs/pole --engine analytic --substeps 16
+    Example: bitbeast evaluate runs/pole --engine analytic --sensors off
     """
-    if motors.lower() not in ("on", "off"):
-        raise bitbeast.InputError(f"--motors is on or off, not {motors!r}")
-    changes = o.given(locals(), "engine", "substeps", "episodes") | o.setup(locals())
-    changes["changes"] = o.assigned(assignments)
-    report(
-        bitbeast.evaluate(o.specimen(source, locals()), motors=motors.lower() == "on", **changes),
-        as_json,
-        describe_score,
-    )
+    chosen = o.given(task=task, engine=engine, substeps=substeps, episodes=episodes)
+    chosen |= {"motors": _switch("motors", motors), "sensors": _switch("sensors", sensors)}
+    chosen |= backend.given() | workers.given() | {"changes": o.assigned(assignments)}
+    report(bitbeast.evaluate(pick.source(source), **chosen), describe_score)

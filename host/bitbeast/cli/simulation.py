@@ -7,22 +7,17 @@ from typing import Annotated
 import typer
 
 import bitbeast
+from bitbeast.cli import options as o
+from bitbeast.cli.output import results, say
 from bitbeast_tools.process import announce
-
-from . import options as o
-from .output import say
 
 app = typer.Typer()
 _WIDTHS = ("1", "2", "4", "8")
 
 
-@app.command()
+@o.command(app)
 def sim(
-    model: o.Model = None,
-    bits: o.Bits = None,
-    weight_bits: o.WeightBits = None,
-    state_bits: o.StateBits = None,
-    tick: o.Tick = None,
+    neurons: o.Neurons,
     lanes: o.Lanes = None,
     backend: Annotated[
         str | None, o.text("Only the array (fpga), or only the soft core (mcu).")
@@ -30,22 +25,19 @@ def sim(
     seed: Annotated[int, o.number("Of the random networks.")] = 1,
     waves: Annotated[bool, typer.Option("--waves", help="Keep waveforms for GTKWave.")] = False,
     out: Annotated[Path, o.text("For Verilog, logs and waves.", "DIR")] = Path("build/sim"),
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Compare the generated Verilog with the golden model under cocotb, for every model and width.
 
     Example: bitbeast sim --model beer --bits 3 --waves
     """
-    values = dict(locals())
+    model, bits = neurons.model, neurons.bits
+    from bitbeast.hardware.bitstreams import is_soft
     from bitbeast_model import built_in_models
     from bitbeast_sim.matrix import Cell, run_cells
 
-    from ..hardware import is_soft
-
     soft = backend is not None and is_soft(backend)
     models = [
-        o.model(values | {"model": name, "bits": width})
+        neurons.make(model=name, bits=width)
         for name in ([model] if model else built_in_models())
         for width in ([bits] if bits else ["4"] if soft else _WIDTHS)
     ]
@@ -61,7 +53,7 @@ def sim(
         for failure in outcome.failures:
             announce(f"    {failure}")
             failures[outcome.cell.name] = outcome.failures
-    if as_json:
+    if results.as_json:
         say(json.dumps({"benches": len(cells), "failures": failures}))
     if failures:
         raise bitbeast.BitbeastError(
@@ -70,14 +62,10 @@ def sim(
         )
 
 
-@app.command()
+@o.command(app)
 def virtual_board(
+    options: o.Neurons,
     board: o.Board = None,
-    model: o.Model = None,
-    bits: o.Bits = None,
-    weight_bits: o.WeightBits = None,
-    state_bits: o.StateBits = None,
-    tick: o.Tick = None,
     lanes: o.Lanes = None,
     backend: o.Kind = "fpga",
     latency_ms: Annotated[float, o.text("Added to each round trip.", "MS")] = 0,
@@ -89,25 +77,22 @@ def virtual_board(
     uart: Annotated[
         bool, typer.Option("--uart", help="Shift every bit through the UART, as faults do.")
     ] = False,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Simulate a board's gateware behind a serial port, and print the port. Ctrl-C stops it.
 
     Example: bitbeast virtual-board --model tanh --bits 4 --latency-ms 2
     """
-    neurons = o.model(locals())
+    neurons = options.make()
+    from bitbeast.hardware.bitstreams import is_soft
     from bitbeast_boards import DEFAULT_BOARD, find_board
     from bitbeast_sim.cable import Cable
     from bitbeast_sim.virtual_board import VirtualBoard
-
-    from ..hardware import is_soft
 
     kind = find_board(board or DEFAULT_BOARD)
     cable = Cable(latency_ms, damage, reset_every, unplug_every, stall_every, junk, uart=uart)
     running = VirtualBoard(kind, kind.core(neurons, lanes, soft=is_soft(backend)), cable)
     try:
-        say(json.dumps({"port": running.port}) if as_json else running.port)
+        say(json.dumps({"port": running.port}) if results.as_json else running.port)
         announce(
             f"A virtual {kind.name} holds {neurons}. Use --backend {backend} --port {running.port}"
         )

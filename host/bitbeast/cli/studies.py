@@ -6,10 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import bitbeast
-
-from ..files import check_new, write_new
-from . import options as o
-from .output import report, say, tabulated, watching
+from bitbeast.cli import options as o
+from bitbeast.cli.output import report, results, say, tabulated, watching, write
 
 app, group = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(
@@ -29,7 +27,7 @@ def _span(ends: list[float] | None, style: str = ".3g") -> str:
     return f"{ends[0]:{style}} to {ends[1]:{style}}" if ends else ""
 
 
-def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
+def _show(result: dict[str, Any], status: bool = True) -> None:
     """Exits with 1 if a run failed, after everything has been said."""
 
     def describe(_: object) -> dict[str, Any]:
@@ -47,8 +45,8 @@ def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
             lines[f"run {levels[0][1]}"] = f"({where}) {failure.strip().splitlines()[-1]}"
         return lines
 
-    report(result, as_json, describe)
-    if "widths" in result and not as_json:
+    report(result, describe)
+    if "widths" in result and not results.as_json:
         rows = [
             [
                 r["bits"],
@@ -66,10 +64,12 @@ def _show(result: dict[str, Any], as_json: bool, status: bool = True) -> None:
         raise typer.Exit(1)
 
 
-@app.command()
+@o.command(app)
 def sweep(
     source: o.Task,
     out: Out,
+    experiment: o.Experiment,
+    workers: o.Workers,
     widths: Annotated[
         str, o.text("To set beside floating point; 1 to 8 by default.", "LIST")
     ] = "1,2,3,4,5,6,7,8",
@@ -78,110 +78,82 @@ def sweep(
     luts: Annotated[
         bool, typer.Option("--luts/--no-luts", help="Synthesise the champions.")
     ] = True,
-    model: o.Model = None,
-    neurons: o.Neurons = None,
-    population: o.Population = None,
-    generations: o.Generations = None,
-    seed: o.Seed = None,
-    search: o.Search = None,
-    engine: o.Engine = None,
-    assignments: o.Assignments = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Find how few bits a task needs, and what each width costs in LUTs.
 
     Example: bitbeast sweep pole --engine analytic --out studies/pole-bits
     """
-    keys = ("model", "neurons", "population", "generations", "seed", "search", "engine")
-    settings = (
-        o.assigned(assignments, bitbeast.sweep) | o.given(locals(), *keys) | o.setup(locals())
-    )
+    settings = experiment.keys(bitbeast.sweep) | workers.given()
     if not all(part.strip().isdecimal() for part in widths.split(",")):
         raise bitbeast.InputError(f"--widths takes whole numbers, such as 2,4,8, not {widths!r}")
-    chosen = {"widths": list(map(int, widths.split(","))), "seeds": seeds, "margin": margin}
+    chosen: dict[str, Any] = {
+        "widths": list(map(int, widths.split(","))),
+        "seeds": seeds,
+        "margin": margin,
+    }
     with watching(out, study=True) as progress:
         result = bitbeast.sweep(
             source, out, **chosen, synthesise=luts, progress=progress, **settings
         )
-    _show(result, as_json)
+    _show(result)
 
 
-@group.command()
+@o.command(group)
 def run(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml")],
     out: Out,
+    workers: o.Workers,
     replicates: Replicates = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check it, and estimate its time.")
     ] = False,
     assignments: o.Assignments = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Run a study, or go on with it.
 
     Example: bitbeast study run examples/studies/first.toml --out studies/first
     """
     settings = (
-        o.assigned(assignments, bitbeast.study)
-        | o.given(locals(), "replicates")
-        | o.setup(locals())
+        o.assigned(assignments, bitbeast.study) | o.given(replicates=replicates) | workers.given()
     )
     with watching(out, study=True) as progress:
         result = bitbeast.study(file, out, progress=progress, dry_run=dry_run, **settings)
     if dry_run:
-        report(result, as_json, lambda _: {"runs": result["runs"]})
+        report(result, lambda _: {"runs": result["runs"]})
     else:
-        _show(result, as_json)
+        _show(result)
 
 
-@group.command()
-def resume(
-    folder: Folder,
-    replicates: Replicates = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    wait: o.Wait = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
+@o.command(group)
+def resume(folder: Folder, workers: o.Workers, replicates: Replicates = None) -> None:
     """Finish a study or a sweep, try its failed runs again, or extend it.
 
     Example: bitbeast study resume studies/first --replicates 10
     """
-    setup = o.setup(locals())
+    setup = workers.given()
     with watching(folder, study=True, resuming=True) as progress:
         result = bitbeast.resume_study(folder, replicates=replicates, progress=progress, **setup)
-    _show(result, as_json)
+    _show(result)
 
 
-@group.command()
-def show(folder: Folder, as_json: o.Json = False) -> None:
+@o.command(group)
+def show(folder: Folder) -> None:
     """Show how far a study has come, and which runs failed.
 
     Example: bitbeast study show studies/first
     """
-    _show(bitbeast.Study.open(folder).summary(), as_json, status=False)
+    _show(bitbeast.Study.open(folder).summary(), status=False)
 
 
-@group.command()
-def analyse(
-    folder: Folder, measure: o.Measure = "score", log: o.Log = False, as_json: o.Json = False
-) -> None:
+@o.command(group)
+def analyse(folder: Folder, measure: o.Measure = "score", log: o.Log = False) -> None:
     """Test which factors and interactions matter.
 
     Example: bitbeast study analyse studies/first --measure training --log
     """
     analysis = bitbeast.analyse(folder, measure, log=log)
-    if as_json:
-        report(analysis.summary(), as_json, dict)
+    if results.as_json:
+        report(analysis.summary(), dict)
         return
     say(
         f"{analysis.measure}: {len(analysis.values):,} runs, "
@@ -190,22 +162,19 @@ def analyse(
     say(tabulated(analysis.HEADINGS, analysis.effects))
 
 
-@group.command()
+@o.command(group)
 def export(
     folder: Folder,
     out: Annotated[Path, o.text("A new .csv file, or with --run a .json file.", "FILE")],
     number: Annotated[
         int | None, typer.Option("--run", metavar="N", help="Write that run's champion.")
     ] = None,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
 ) -> None:
     """Write a study's results as CSV, or one run's champion.
 
     Example: bitbeast study export studies/first --out first.csv
     """
-    check_new(out)
     study = bitbeast.Study.open(folder)
-    text = study.table().to_csv() if number is None else study.champion(number).to_text()
-    write_new({out: text.encode()})
-    report({"files": [str(out)]}, as_json, lambda _: {"wrote": out})
+    write(
+        out, lambda: study.table().to_csv() if number is None else study.champion(number).to_text()
+    )

@@ -1,1 +1,1 @@
-"""Runs episodes: physics on one side, a backend on the other, and worker processes."""
+"""Plays and scores episodes: the rollout, and the processes that share them."""

@@ -15,7 +15,7 @@ from bitbeast_tools.errors import BitbeastError
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
-class Recipe(NamedTuple):
+class WorkerSpec(NamedTuple):
     """A worker holds `make(*arguments)`, and answers calls to its methods.
 
     It carries the text of the plugins, since the worker may be on another machine, and the
@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
     versions: Mapping[str, str]
 
     @classmethod
-    def of(cls, make: type, *arguments: Any, versions: Mapping[str, str]) -> "Recipe":
+    def of(cls, make: type, *arguments: Any, versions: Mapping[str, str]) -> "WorkerSpec":
         return cls(make, arguments, plugins.texts(), versions)
 
 
@@ -39,8 +39,8 @@ class WorkerDied(Exception):
 class Worker:
     """A fresh interpreter, so a user's script needs no `__main__` guard and no state is shared."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self._closed = recipe, False
+    def __init__(self, spec: WorkerSpec) -> None:
+        self.spec, self._closed = spec, False
         self._spawn()
 
     def _spawn(self) -> None:
@@ -53,7 +53,7 @@ class Worker:
         )
         assert self._process.stdin and self._process.stdout
         self._calls, self._replies, self._started = self._process.stdin, self._process.stdout, False
-        self.send("start", self.recipe)
+        self.send("start", self.spec)
 
     def send(self, method: str, *arguments: Any) -> None:
         with suppress(BrokenPipeError):  # `receive` reports it

@@ -12,11 +12,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from bitbeast.evaluation.process import WorkerSpec
 from bitbeast_tools.cache import cached
 from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.plugins import load_plugin
-
-from .process import Recipe
 
 
 def _copy(name: str, text: bytes) -> Path:
@@ -25,8 +24,8 @@ def _copy(name: str, text: bytes) -> Path:
     )
 
 
-def _start(recipe: Recipe) -> Any:
-    for library, needed in recipe.versions.items():
+def _start(spec: WorkerSpec) -> Any:
+    for library, needed in spec.versions.items():
         installed = "none"
         with suppress(PackageNotFoundError):
             installed = version(library)
@@ -35,11 +34,11 @@ def _start(recipe: Recipe) -> Any:
                 f"the worker on {platform.node()} has {library} {installed}, and this work began "
                 f"on {needed}; install that there, since another could change the results"
             )
-    for file, text in recipe.plugins.items():
+    for file, text in spec.plugins.items():
         load_plugin(
             file if file.is_file() and file.read_bytes() == text else _copy(file.name, text)
         )
-    return recipe.make(*recipe.arguments)
+    return spec.make(*spec.arguments)
 
 
 def _end_with_parent(parent: int) -> None:

@@ -10,13 +10,12 @@ from typing import Any
 from pygments.lexers.hdl import SystemVerilogLexer, VerilogLexer
 from pygments.token import Name
 
+from bitbeast.files import write_new
+from bitbeast.policies.controller import slot_seed
+from bitbeast.runs.specimen import Source, Specimen, controller_of, replay_seed
 from bitbeast_model.controller import Controller
 from bitbeast_model.unrolled import Unrolled, unroll
 from bitbeast_tools.errors import InputError, unknown
-
-from ..files import write_new
-from ..specimen import Source, Specimen, controller_of, replay_seed
-from ..task import slot_seed
 
 MAX_TICKS = 100_000
 _TAKEN = ("top", "whole", "bench", "stdint", "stdio", "stdlib", "bool", "wreal")
@@ -25,7 +24,7 @@ Files = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportRequest:
     """What to export. `ticks` is the length of the test vectors."""
 
     source: Source
@@ -41,21 +40,21 @@ class Order:
         return unroll(self.controller, slot_seed(replay_seed(self.seed)), tabulate=tabulate)
 
 
-Writer = Callable[[Order], tuple[Files, dict[str, Any]]]
+Writer = Callable[[ExportRequest], tuple[Files, dict[str, Any]]]
 """Gives the files, and what was measured of them."""
 
 
-def _json(order: Order) -> tuple[Files, dict[str, Any]]:
-    return {f"{order.name}.json": order.controller.to_text()}, {}
+def _json(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
+    return {f"{request.name}.json": request.controller.to_text()}, {}
 
 
-def _champion(order: Order) -> tuple[Files, dict[str, Any]]:
-    name = "champion" if order.name == Order.name else order.name
-    return {f"{name}.json": Specimen.of(order.source).to_text()}, {}
+def _champion(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
+    name = "champion" if request.name == ExportRequest.name else request.name
+    return {f"{name}.json": Specimen.of(request.source).to_text()}, {}
 
 
 def _writers() -> dict[str, Writer]:
-    from . import bodies, c, verilog
+    from bitbeast.exports import bodies, c, verilog
 
     ours = {"verilog": verilog.write, "c": c.write, "json": _json, "champion": _champion}
     return ours | {"urdf": bodies.urdf, "mjcf": bodies.mjcf}
@@ -66,22 +65,35 @@ def _is_reserved(name: str) -> bool:
     return name in _TAKEN or any(kind is not Name for kind in kinds)
 
 
-def export(source: Source, format: str, out: str | Path, **options: Any) -> dict[str, Any]:
-    """Write a champion or a controller's file into the folder `out`, and over nothing.
+def export(
+    source: Source,
+    format: str,
+    out: str | Path,
+    *,
+    name: str = ExportRequest.name,
+    seed: int = ExportRequest.seed,
+    ticks: int = ExportRequest.ticks,
+) -> dict[str, Any]:
+    """Write a champion or a controller's file into `out`. Returns the `files`, and their costs.
 
-    The options are the `name` of the module or functions, the `seed` of the first state
-    and noise, and the `ticks` of its test vectors.
+    Args:
+        format: verilog, c, json, champion, urdf or mjcf.
+        name: Of the files, and of the module or functions.
+        seed, ticks: Picks the first state and the noise; and the length of the test vectors.
+
+    Example:
+        bitbeast.export("runs/pole", "json", "exported")["files"]
     """
-    order, writers = Order(source, **options), _writers()
+    request, writers = ExportRequest(source, name, seed, ticks), _writers()
     if format.lower() not in writers:
         raise InputError(unknown("format", format, writers))
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", order.name) or _is_reserved(order.name):
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", request.name) or _is_reserved(request.name):
         raise InputError(
-            f"the name {order.name!r} will not do: take up to 40 of a-z, 0-9 and _, beginning with "
+            f"the name {name!r} will not do: take up to 40 of a-z, 0-9 and _, beginning with "
             "a letter, and no word that C or Verilog has a use for"
         )
-    if not 1 <= order.ticks <= MAX_TICKS:
-        raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {order.ticks}")
-    files, measured = writers[format.lower()](order)
+    if not 1 <= request.ticks <= MAX_TICKS:
+        raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {request.ticks}")
+    files, measured = writers[format.lower()](request)
     write_new(paths := {Path(out, name): text.encode() for name, text in files.items()})
     return {"files": list(map(str, paths)), **measured}

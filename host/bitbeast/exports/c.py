@@ -2,19 +2,18 @@
 
 from typing import Any
 
+from bitbeast.exports import ExportRequest, Files
 from bitbeast_firmware import companions, footprint
 from bitbeast_firmware.unrolled import header, source
 from bitbeast_model.vectors import vectors
 
-from . import Files, Order
-
 _AVR_VECTOR_BYTES = 6000
 
 
-def write(order: Order) -> tuple[Files, dict[str, Any]]:
-    name, unrolled = order.name, order.unrolled(tabulate=False)
+def write(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
+    name, unrolled = request.name, request.unrolled(tabulate=False)
     files = {f"{name}.c": source(unrolled, name), f"{name}.h": header(unrolled, name)}
-    every = vectors(unrolled, order.ticks)
+    every = vectors(unrolled, request.ticks)
     few = every[: _AVR_VECTOR_BYTES // (2 * sum(map(len, every[0]))) + 1]
     avr = footprint.on_avr(files | {f"{name}_test.c": companions.test(unrolled, name, few)}, name)
     # The Arduino tools build one folder, named after its sketch.

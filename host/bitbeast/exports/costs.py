@@ -5,10 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from bitbeast.files import write_files
 from bitbeast_model.controller import Controller
 from bitbeast_tools.cache import cache_root
-
-from ..files import write_files
 
 
 def _note(controller: Controller) -> Path:

@@ -2,34 +2,37 @@
 
 from typing import Any
 
+from bitbeast.exports import ExportRequest, Files
+from bitbeast.exports.costs import remember_cost
+from bitbeast.runs.specimen import Source
 from bitbeast_boards import silicon
 from bitbeast_hdl import exported
 from bitbeast_hdl.unrolled import UnrolledController
 from bitbeast_model.vectors import vectors
 
-from ..specimen import Source
-from . import Files, Order
-from .costs import remember_cost
-
 
 def component(source: Source, seed: int = 0) -> UnrolledController:
-    """The design that `export` writes as Verilog."""
-    return UnrolledController(Order(source, seed=seed).unrolled(tabulate=True))
+    """The Amaranth component that `export` writes as Verilog. `seed` picks its first state.
+
+    Example:
+        bitbeast.component("runs/pole").sensor_ports
+    """
+    return UnrolledController(ExportRequest(source, seed=seed).unrolled(tabulate=True))
 
 
 def luts(source: Source) -> int:
     """By synthesis alone."""
-    order = Order(source)
-    design = UnrolledController(unrolled := order.unrolled(tabulate=True))
+    request = ExportRequest(source)
+    design = UnrolledController(unrolled := request.unrolled(tabulate=True))
     return silicon.measure(
-        exported.verilog(unrolled, design, order.name), design, order.name, False
+        exported.verilog(unrolled, design, request.name), design, request.name, False
     )["luts"]
 
 
-def write(order: Order) -> tuple[Files, dict[str, Any]]:
-    name, unrolled = order.name, order.unrolled(tabulate=True)
+def write(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
+    name, unrolled = request.name, request.unrolled(tabulate=True)
     text = exported.verilog(unrolled, design := UnrolledController(unrolled), name)
-    bench = exported.test_bench(design, name, vectors(unrolled, order.ticks))
+    bench = exported.test_bench(design, name, vectors(unrolled, request.ticks))
     cost = silicon.measure(text, design, name)
-    remember_cost(order.controller, cost)
+    remember_cost(request.controller, cost)
     return {f"{name}.v": text, f"{name}_tb.v": bench}, cost

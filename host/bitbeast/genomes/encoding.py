@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.genomes.genes import Run
 from bitbeast_model.network import Network
-
-from .genes import Run
 
 Genome = Any
 """Immutable, and known only to its encoding and its task."""

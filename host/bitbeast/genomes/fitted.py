@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bitbeast.genomes.encoding import BrainEncoding, Genome
+from bitbeast.genomes.genes import Genes, Run
 from bitbeast_model.network import Network
-
-from .encoding import BrainEncoding, Genome
-from .genes import Genes, Run
 
 
 class Fitted(NamedTuple):

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bitbeast.experiment import Experiment
 from bitbeast_model.levels import Field
-
-from ..experiment import Experiment
 
 
 @dataclass(frozen=True)

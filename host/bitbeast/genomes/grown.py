@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.experiment import Experiment
+from bitbeast.genomes import genotype as g
+from bitbeast.genomes.encoding import BrainEncoding
+from bitbeast.genomes.genes import Run
+from bitbeast.genomes.genotype import HIDDEN, INPUT, MAX_LINKS, OUTPUT, Genotype, Link, Unit
+from bitbeast.genomes.networks import evolving
+from bitbeast.genomes.topologies import check_keys
 from bitbeast_model.core import LANES
 from bitbeast_model.levels import Count, Field
 from bitbeast_model.network import Network, Wiring, reaching
 from bitbeast_tools.errors import InputError
-
-from ..experiment import Experiment
-from . import genotype as g
-from .encoding import BrainEncoding
-from .genes import Run
-from .genotype import HIDDEN, INPUT, MAX_LINKS, OUTPUT, Genotype, Link, Unit
-from .networks import evolving
-from .topologies import check_keys
 
 MAX_UNITS = 127
 _FIRST_LINKS = 3

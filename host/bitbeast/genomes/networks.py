@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bitbeast.experiment import Experiment
+from bitbeast.genomes.encoding import BrainEncoding
+from bitbeast.genomes.genes import Genes, Run
+from bitbeast.genomes.topologies import Feeds, dealt, rewire, scatter, wire
 from bitbeast_model.levels import Choice, Count, Field
 from bitbeast_model.network import Network, Wiring, table_sizes
 from bitbeast_tools.errors import InputError
-
-from ..experiment import Experiment
-from .encoding import BrainEncoding
-from .genes import Genes, Run
-from .topologies import Feeds, dealt, rewire, scatter, wire
 
 
 class NetworkGenome(NamedTuple):

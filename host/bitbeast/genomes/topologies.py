@@ -6,11 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from bitbeast.experiment import Experiment
 from bitbeast_model.links import MAX_FAN_IN
 from bitbeast_model.network import MAX_LINKS, MAX_SIGNALS
 from bitbeast_tools.errors import InputError, unknown
-
-from ..experiment import Experiment
 
 Feeds = list[list[int]]
 """Each neuron's sources. Inputs are numbered after the neurons, and the last neurons are motors."""

@@ -1,1 +1,1 @@
-"""The searches, one a module. A module put here is found by its name."""
+"""The searches, one a module. `catalog.py` lists them."""

@@ -1,26 +1,28 @@
 """CMA-ES, from the cmaes library, over genes rounded to levels. It restarts when it stalls."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from statistics import median
 from typing import Any
 
 import numpy as np
-from cmaes import CMA
 from pydantic import Field
 from threadpoolctl import ThreadpoolController
 
+from bitbeast.genomes.encoding import Genome
+from bitbeast.genomes.genes import Cube
+from bitbeast.searches.base import Evaluated, Search, generation_rng
 from bitbeast_model.documents import Document
 from bitbeast_tools.errors import InputError
-
-from ..genomes.encoding import Genome
-from ..genomes.genes import Cube
-from ..search import Evaluated, Search
+from bitbeast_tools.process import announce
 
 MAX_GENES = 1000
-_STATE = ("_mean", "_sigma", "_C", "_p_sigma", "_pc", "_g")
-"""All that the library's optimiser learns. It offers no way to store itself but pickle."""
-_ONE_THREAD = ThreadpoolController().wrap(limits=1)
-"""How a matrix product rounds depends on the number of threads."""
+
+
+@cache
+def _threads() -> Any:
+    """How a matrix product rounds depends on their number."""
+    return ThreadpoolController()
 
 
 class Settings(Document):
@@ -32,6 +34,7 @@ class CmaEs(Search):
     """A generation is one of its iterations, so the genomes it ranks play the same episodes."""
 
     name = "cma-es"
+    settings: Settings
     Settings = Settings
 
     def prepare(self) -> None:
@@ -47,7 +50,8 @@ class CmaEs(Search):
                 f"{self.experiment.population} and {self._cube.dimensions:,}. Give "
                 "fewer neurons, layers = 0, or --search ga"
             )
-        self._learnt: dict[str, Any] = {}
+        self._optimiser: Any = None
+        self._unplayed: Sequence[Sequence[float]] = ()
         self._merits: list[float] = []
         """Of each generation since the latest start."""
         self._starts = 0
@@ -57,38 +61,58 @@ class CmaEs(Search):
 
         Stretches lengthen as a start goes on, so that slow and noisy progress is not cut short.
         """
-        stretch = max(self.experiment.patience, len(self._merits) // 3)
+        stretch = max(self.settings.patience, len(self._merits) // 3)
         if len(self._merits) < 2 * stretch:
             return False
         return median(self._merits[-stretch:]) <= median(self._merits[-2 * stretch : -stretch])
 
-    @_ONE_THREAD
-    def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
-        mean = np.full(self._cube.dimensions, 0.5)
-        if not self._learnt or self._stalled():
-            self._learnt, self._merits, self._starts = {}, [], self._starts + 1
-            if self.ancestors:
-                mean = self._cube.point(self.encoding.to_row(self.ancestors[0]))
-        seed = int(rng.integers(1 << 32))
-        self._optimiser = CMA(
-            mean,
-            self.experiment.sigma,
-            seed=seed,
-            population_size=most,
-            cov=np.diag(self._cube.daring**2),
-        )
-        for name, value in self._learnt.items():
-            setattr(self._optimiser, name, np.array(value, order="C")[()])
-        self._points = [self._optimiser.ask() for _ in range(most)]
-        if self.ancestors and not self._learnt:
-            self._points[0] = mean + 1e-9
+    def _sample(self, rng: np.random.Generator, origin: Sequence[Genome]) -> list[Genome]:
+        """If it has no optimiser, it starts one at the first of `origin`, or else in the middle."""
+        from cmaes import CMA
+
+        seed, count, first = int(rng.integers(1 << 32)), self.experiment.population, []
+        with _threads().limit(limits=1):
+            if self._optimiser:
+                self._optimiser.reseed_rng(seed)
+            else:
+                first = [self._cube.point(self.encoding.to_row(each)) for each in origin[:1]]
+                mean = first[0].copy() if first else np.full(self._cube.dimensions, 0.5)
+                shape = {"population_size": count, "cov": np.diag(self._cube.daring**2)}
+                self._optimiser = CMA(mean, self.settings.sigma, seed=seed, **shape)
+            self._points = [self._optimiser.ask() for _ in range(count)]
+        self._points[: len(first)] = [each + 1e-9 for each in first]
         return [self.encoding.from_row(self._cube.codes(point)) for point in self._points]
 
-    @_ONE_THREAD
+    def _learn(self, fitness: Sequence[float]) -> None:
+        with _threads().limit(limits=1):
+            self._optimiser.tell([(x, -f) for x, f in zip(self._points, fitness, strict=True)])
+
+    def _replay(self) -> bool:
+        """The library stores itself only by pickle, so it is told its latest start over again.
+
+        Returns whether that came out the same, which it may not on another processor.
+        """
+        history, self._unplayed = self._unplayed, ()
+        for number in range(len(history) - len(self._merits) + 1, len(history) + 1):
+            asked = self._sample(generation_rng(self.experiment, number), self.ancestors)
+            self._learn(history[number - 1])
+        row = self.encoding.to_row
+        return np.array_equal(row(asked[int(np.argmax(history[-1]))]), row(self._best.genome))
+
+    def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
+        origin, stalled = self.ancestors, self._stalled()
+        if self._unplayed and not stalled and not self._replay():
+            announce(
+                "warning: cma-es does not repeat here, so it starts again from its latest best"
+            )
+            origin, stalled = [self._best.genome], True
+        if stalled or not self._optimiser:
+            self._optimiser, self._merits, self._unplayed = None, [], ()
+            self._starts += 1
+        return self._sample(rng, origin)
+
     def tell(self, evaluated: Sequence[Evaluated]) -> None:
-        fitness = [each.fitness for each in evaluated]
-        self._optimiser.tell([(x, -f) for x, f in zip(self._points, fitness, strict=True)])
-        self._learnt = {name: getattr(self._optimiser, name) for name in _STATE}
+        self._learn(fitness := [each.fitness for each in evaluated])
         self._merits.append(_merit(fitness))
         self._best = max(evaluated, key=lambda each: each.fitness)
 
@@ -106,14 +130,13 @@ class CmaEs(Search):
 
     def state(self) -> Any:
         return {
-            "learnt": {name: np.asarray(value).tolist() for name, value in self._learnt.items()},
             "merits": self._merits,
             "starts": self._starts,
             "best": [self.encoding.to_json(self._best.genome), self._best.fitness],
         }
 
-    def restore(self, state: Any) -> None:
-        self._learnt = {name: state["learnt"][name] for name in _STATE}
+    def restore(self, state: Any, history: Sequence[Sequence[float]]) -> None:
+        self._unplayed = history
         self._merits, self._starts = list(state["merits"]), int(state["starts"])
         self._best = Evaluated(self.encoding.from_json(state["best"][0]), state["best"][1])
 
@@ -121,6 +144,3 @@ class CmaEs(Search):
 def _merit(fitness: Sequence[float]) -> float:
     """The upper quartile, which luck moves less than the best."""
     return sorted(fitness)[len(fitness) * 3 // 4]
-
-
-SEARCH = CmaEs

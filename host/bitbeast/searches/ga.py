@@ -6,11 +6,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from bitbeast.genomes.encoding import Genome
+from bitbeast.searches.base import Evaluated
+from bitbeast.searches.population import PopulationSearch
 from bitbeast_model.documents import Document
-
-from ..genomes.encoding import Genome
-from ..population import PopulationSearch
-from ..search import Evaluated
 
 
 class Settings(Document):
@@ -21,12 +20,13 @@ class GeneticAlgorithm(PopulationSearch):
     """Survivors are evaluated again on each generation's fresh episodes, so luck does not last."""
 
     name = "ga"
+    settings: Settings
     Settings: ClassVar[type[Document]] = Settings
 
     @property
     def survivors(self) -> int:
         population = self.experiment.population
-        return min(max(1, round(self.experiment.elite * population)), population - 1)
+        return min(max(1, round(self.settings.elite * population)), population - 1)
 
     @property
     def breeders(self) -> int:
@@ -49,6 +49,3 @@ class GeneticAlgorithm(PopulationSearch):
 
     def tell(self, evaluated: Sequence[Evaluated]) -> None:
         self.keep(evaluated, self.breeders)
-
-
-SEARCH = GeneticAlgorithm

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from bitbeast.genomes.encoding import Genome
+from bitbeast.searches.base import FAULTY, Evaluated, Search, below
 from bitbeast_model.documents import Caseless, Document
 from bitbeast_tools.errors import InputError, unknown
 from bitbeast_tools.extras import extra
-
-from ..genomes.encoding import Genome
-from ..search import FAULTY, Evaluated, Search, below
 
 
 class Settings(Document):
@@ -29,17 +28,18 @@ class MapElites(Search):
     """pyribs holds numbers, so its solutions are keys to the genomes."""
 
     name = "map-elites"
+    settings: Settings
     Settings = Settings
 
     def prepare(self) -> None:
-        self._names = self.experiment.descriptors
+        self._names = self.settings.descriptors
         for name in self._names:
             if name not in self.descriptors:
                 problem = unknown("descriptor", name, self.descriptors)
                 raise InputError(f"map-elites cannot sort {self.experiment.task}: {problem}")
         self._archive = extra("ribs.archives", "qd").GridArchive(
             solution_dim=1,
-            dims=[self.experiment.cells] * len(self._names),
+            dims=[self.settings.cells] * len(self._names),
             ranges=[self.descriptors[name] for name in self._names],
         )
         self._cells: dict[tuple[int, ...], Evaluated] = {}
@@ -64,7 +64,7 @@ class MapElites(Search):
         if not self._cells:
             return self.founders(rng, most)
         elites = self._elites()
-        again = [each.genome for each in elites[: int(self.experiment.retest * most)]]
+        again = [each.genome for each in elites[: int(self.settings.retest * most)]]
         parents = rng.integers(len(elites), size=most - len(again))
         return again + [self.encoding.mutate(elites[parent].genome, rng) for parent in parents]
 
@@ -95,8 +95,5 @@ class MapElites(Search):
     def state(self) -> Any:
         return [[self.encoding.to_json(each.genome), *each[1:3]] for each in self._cells.values()]
 
-    def restore(self, state: Any) -> None:
+    def restore(self, state: Any, history: Sequence[Sequence[float]]) -> None:
         self._fill([Evaluated(self.encoding.from_json(data), *rest) for data, *rest in state])
-
-
-SEARCH = MapElites

@@ -4,20 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bitbeast_model.documents import Document
-
-from ..genomes.encoding import Genome
-from ..population import PopulationSearch
-from ..search import Evaluated
-
-
-class Settings(Document):
-    pass
+from bitbeast.genomes.encoding import Genome
+from bitbeast.searches.base import Evaluated
+from bitbeast.searches.population import PopulationSearch
 
 
 class RandomSearch(PopulationSearch):
     name = "random"
-    Settings = Settings
 
     def bar(self) -> None:
         return None
@@ -32,6 +25,3 @@ class RandomSearch(PopulationSearch):
 
     def promising(self, fitness: Sequence[Sequence[float]]) -> Iterable[int]:
         return sorted(range(1, len(fitness) + 1), key=lambda number: -max(fitness[number - 1]))
-
-
-SEARCH = RandomSearch

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from . import ga
+from bitbeast.searches import ga
 
 
 class Settings(ga.Settings):
@@ -15,6 +15,7 @@ class Settings(ga.Settings):
 
 class Rank(ga.GeneticAlgorithm):
     name = "rank"
+    settings: Settings
     Settings: ClassVar[type[ga.Settings]] = Settings
 
     @property
@@ -24,6 +25,3 @@ class Rank(ga.GeneticAlgorithm):
     def parents(self, rng: np.random.Generator, count: int) -> Sequence[int]:
         shares = np.arange(self.breeders, 0, -1)
         return rng.choice(self.breeders, count, p=shares / shares.sum()).tolist()
-
-
-SEARCH = Rank

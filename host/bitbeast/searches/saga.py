@@ -3,10 +3,9 @@
 import numpy as np
 from pydantic import Field
 
+from bitbeast.genomes.encoding import BrainEncoding, Genome
+from bitbeast.searches import tournament
 from bitbeast_tools.errors import InputError
-
-from ..genomes.encoding import BrainEncoding, Genome
-from . import tournament
 
 
 class Settings(tournament.Settings):
@@ -17,6 +16,7 @@ class Settings(tournament.Settings):
 
 class Saga(tournament.Tournament):
     name = "saga"
+    settings: Settings
     Settings = Settings
     implies = {"topology": "grown"}
     takes_kin = True
@@ -36,10 +36,7 @@ class Saga(tournament.Tournament):
         children, count = [], most - self.survivors
         for mother, father in zip(self.parents(rng, count), self.parents(rng, count), strict=True):
             child = genomes[mother]
-            if rng.random() < self.experiment.crossover:
+            if rng.random() < self.settings.crossover:
                 child = self.encoding.cross(child, genomes[father], rng)
             children.append(self.encoding.vary(child, rng))
         return genomes[: self.survivors] + children
-
-
-SEARCH = Saga

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
+from bitbeast.genomes.encoding import Genome
+from bitbeast.searches.base import Evaluated
+from bitbeast.searches.population import PopulationSearch
 from bitbeast_model.documents import Document
-
-from ..genomes.encoding import Genome
-from ..population import PopulationSearch
-from ..search import Evaluated
 
 
 class Settings(Document):
@@ -19,6 +18,7 @@ class Settings(Document):
 
 class SteadyState(PopulationSearch):
     name = "steady-state"
+    settings: Settings
     Settings = Settings
 
     def prepare(self) -> None:
@@ -28,7 +28,7 @@ class SteadyState(PopulationSearch):
     def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
         if not self.ranked:
             return self.founders(rng, most)
-        parents = rng.integers(len(self.ranked), size=min(most, self.experiment.brood))
+        parents = rng.integers(len(self.ranked), size=min(most, self.settings.brood))
         self._lots = rng.random(len(parents)).tolist()
         return [self.encoding.mutate(self.ranked[parent].genome, rng) for parent in parents]
 
@@ -38,6 +38,3 @@ class SteadyState(PopulationSearch):
             if beaten := [at for at, each in enumerate(members) if each.fitness < child.fitness]:
                 members[beaten[int(lot * len(beaten))]] = child
         self.keep(members, len(members))
-
-
-SEARCH = SteadyState

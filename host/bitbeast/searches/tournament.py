@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from . import rank
+from bitbeast.searches import rank
 
 
 class Settings(rank.Settings):
@@ -15,11 +15,9 @@ class Settings(rank.Settings):
 
 class Tournament(rank.Rank):
     name = "tournament"
+    settings: Settings
     Settings: ClassVar[type[rank.Settings]] = Settings
 
     def parents(self, rng: np.random.Generator, count: int) -> Sequence[int]:
-        entrants = rng.integers(self.breeders, size=(count, self.experiment.tournament_size))
+        entrants = rng.integers(self.breeders, size=(count, self.settings.tournament_size))
         return entrants.min(axis=1).tolist()
-
-
-SEARCH = Tournament

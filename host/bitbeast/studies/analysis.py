@@ -9,12 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import stats
 
+from bitbeast.studies.design import Term, model_matrix, terms
+from bitbeast.studies.study import Study
+from bitbeast.studies.table import Table
 from bitbeast_tools.errors import InputError, unknown
 from bitbeast_tools.extras import extra
-
-from .design import Term, model_matrix, terms
-from .study import Study
-from .table import Table
 
 MEASURES = ("score", "training", "evaluations", "luts", "seconds")
 
@@ -164,6 +163,10 @@ def anova(
 
 
 def analyse(folder: str | Path, measure: str = "score", *, log: bool = False) -> Analysis:
-    """Of the runs that a study has finished."""
+    """Analyse the `measure`, or its `log`, over the runs that the study in `folder` has finished.
+
+    Example:
+        bitbeast.analyse("studies/first", "training").effects
+    """
     study = Study.open(folder)
     return anova(study.table(), measure, log=log, interactions=study.plan.interactions)

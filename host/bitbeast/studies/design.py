@@ -6,10 +6,9 @@ from itertools import combinations
 import numpy as np
 from scipy import linalg, sparse
 
+from bitbeast.studies.plan import Plan
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import tracked
-
-from .plan import Plan
 
 MAX_PARAMETERS = 1500
 _PASSES, _RIDGE = 3, 1e-3

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from bitbeast.studies.table import Table
 from bitbeast_tools.errors import InputError
-
-from .table import Table
 
 FEWEST_SEEDS, ALPHA = 5, 0.05
 AS_GOOD = ("equivalent", "no worse")

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from bitbeast.backends import Setup
+from bitbeast.catalog import experiment_keys, relocated
 from bitbeast_model.documents import Document, check_version, lower_keys, parse_toml, read_text
 from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError, unknown
-
-from ..backends import Setup
-from ..experiment import experiment_keys, relocated
 
 VERSION = 1
 MAX_FACTORS, MAX_LEVELS, MAX_COMBINATIONS, MAX_RUNS = 20, 100, 500_000, 1_000_000

@@ -6,19 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bitbeast.catalog import make_task, resolve, restore
+from bitbeast.runs.provenance import Provenance, file_digests, plugin_digests
+from bitbeast.runs.specimen import Specimen
+from bitbeast.runs.store import Damaged, Records, Store
+from bitbeast.runs.vetting import vet
+from bitbeast.studies.design import design
+from bitbeast.studies.equivalence import compare_widths
+from bitbeast.studies.plan import COLUMNS, MAX_RUNS, Plan
+from bitbeast.studies.table import Table
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import tracked
-
-from ..experiment import resolve, restore
-from ..provenance import Provenance, file_digests, plugin_digests
-from ..specimen import Specimen
-from ..store import Damaged, Records, Store
-from ..task import make_task
-from ..vetting import vet
-from .design import design
-from .equivalence import compare_widths
-from .plan import COLUMNS, MAX_RUNS, Plan
-from .table import Table
 
 WHAT, _MOST_WARNINGS = "study", 10
 
@@ -65,7 +63,11 @@ def first_records(plan: Plan) -> Records:
 
 
 class Study:
-    """Runs count from 1, through the whole design and then through it again for each replicate."""
+    """Runs count from 1, through the whole design and then through it again for each replicate.
+
+    Example:
+        bitbeast.Study.open("studies/first").table().to_csv()
+    """
 
     def __init__(self, folder: Path, records: Records) -> None:
         self.folder = folder

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bitbeast.studies.plan import COLUMNS
 from bitbeast_model.documents import read_text
-
-from .plan import COLUMNS
 
 
 def _as_text(value: Any) -> Any:

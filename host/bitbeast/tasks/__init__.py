@@ -1,1 +1,1 @@
-"""The tasks, one a module or package. One put here is found by its name."""
+"""The tasks. Each says what an episode is, and what counts as good. `catalog.py` lists them."""

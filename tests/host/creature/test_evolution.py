@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bitbeast
-from bitbeast.experiment import read_settings, resolve
+from bitbeast.catalog import read_settings, resolve
 from helpers import ROOT, SMALL, cli, cli_json, flags
 
 BRIEF = SMALL | {"seconds": 2, "test_episodes": 2, "validation_episodes": 1}

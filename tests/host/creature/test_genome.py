@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bitbeast.experiment import resolve
-from bitbeast.task import make_task
-from bitbeast.tasks.creature.body import grow_body, walk
+from bitbeast.catalog import make_task, resolve
+from bitbeast.tasks.creature.body import grow_body, length_of, walk
 from bitbeast.tasks.creature.genome import TRAITS, Edge
 from bitbeast_boards import find_board
 from bitbeast_model.image import check_fit
@@ -34,7 +33,7 @@ def test_a_recursion_unrolls_and_ends_in_its_terminal_edge():
 
 def test_lengths_follow_the_parents_within_their_limits():
     chain = node(Edge(1, True, False), scale=255), node(Edge(1, True, False), scale=0, recursion=3)
-    assert [part.length for part in grow_body(chain)] == pytest.approx([10, 2, 0.4, 0.2])
+    assert list(map(length_of, grow_body(chain).links)) == pytest.approx([10, 2, 0.4, 0.2])
 
 
 @settings(max_examples=25)
@@ -51,8 +50,8 @@ def test_every_child_is_valid_new_and_survives_storage(model, rate, seed):
         child = codec.from_json(json.loads(json.dumps(codec.to_json(codec.mutate(genome, rng)))))
         body, network, sensors, reach = codec.develop(child)
         assert codec.to_json(child) != codec.to_json(genome)
-        assert 3 <= len(body) <= 20 and len(child) <= 8
-        assert len(reach) == len(network.wiring.outputs) == sum(len(p.axes) for p in body)
+        assert 3 <= len(body.links) <= 20 and len(child) <= 8
+        assert len(reach) == len(network.wiring.outputs) == len(body.joints)
         assert len(sensors) == network.wiring.inputs <= largest.inputs
         assert len(network.wiring.sources) <= len(largest.sources)
         genome = child
@@ -75,7 +74,7 @@ def test_links_join_only_neighbours_and_a_blind_creature_has_no_inputs():
     for _ in range(20):
         genome = creature(model="sigmoid").encoding.draw(rng)
         body, network, *_ = creature(model="sigmoid", sensors=False).encoding.develop(genome)
-        wiring = network.wiring
+        body, wiring = body.links, network.wiring
         assert wiring.inputs == 0
         for source, target in zip(wiring.sources // 4, wiring.targets // 4, strict=True):
             assert source in (target, body[target].parent) or body[source].parent == target

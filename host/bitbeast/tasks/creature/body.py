@@ -1,65 +1,58 @@
 """Unrolls a genome into a tree of capsules."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from .genome import CreatureGenome, Node
+from bitbeast.physics.model import Actuator, Joint, Link, Pose, Quaternion, RobotModel, Shape, turn
+from bitbeast.tasks.creature.genome import CreatureGenome, Node
 
 MIN_PARTS, MAX_PARTS = 3, 20
 RADIUS, ROOT_LENGTH, SHORTEST, LONGEST = 0.5, 6.5, 0.2, 10.0  # m
 DENSITY = 5.0  # kg/m^3
-GRAVITY, FRICTION = 9.8, 1.0
 TOUCHING = 0.02  # m from the ground, within which a contact sensor is on
 TORQUE = 10_000.0  # N m, of a motor
 DRAG = 20.0  # N m, of a motor that is off
 ROTOR = 0.5  # kg m^2 about each axis, without which a ball joint would be singular at its stop
 
-Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
-"""x, y, z, w."""
+_RESPONSE = 1.6
+"""A motor turns at this many times the error in its angle, where its stops are at ±π."""
 
 
-class Axis(NamedTuple):
-    """A hinge, in its part's frame. Its motor turns at `response` times the error in its angle."""
-
-    direction: Vector
-    stop: float = math.pi
-    response: float = 1.6
+def hinge(name: str, axis: tuple[float, float, float], stop: float = math.pi) -> Joint:
+    return Joint(name, axis, (-stop, stop), friction=DRAG, armature=ROTOR)
 
 
-class Part(NamedTuple):
-    """A capsule along its own z axis, from its joint at the origin to `length`.
-
-    The joint lies `offset` along the parent, and `rotation` is relative to the parent. The root has
-    no parent or axes, and its rotation is relative to the world.
-    """
-
-    parent: int
-    offset: float
-    rotation: Quaternion
-    length: float
-    axes: tuple[Axis, ...]
-
-    @property
-    def mass(self) -> float:
-        return DENSITY * math.pi * RADIUS**2 * (self.length + 4 / 3 * RADIUS)
-
-    @property
-    def inertia(self) -> Vector:
-        """About its centre: a cylinder and two hemispheres."""
-        length, tube = self.length, DENSITY * math.pi * RADIUS**2 * self.length
-        caps = self.mass - tube
-        across = tube * (length**2 / 12 + RADIUS**2 / 4)
-        across += caps * (0.4 * RADIUS**2 + length**2 / 4 + 0.375 * length * RADIUS)
-        return across, across, (tube / 2 + 0.4 * caps) * RADIUS**2
+def part(name: str, parent: int, pose: Pose, length: float, joints: tuple[Joint, ...]) -> Link:
+    """A capsule along its own z axis, from its joint at the origin to `length`."""
+    mass = DENSITY * math.pi * RADIUS**2 * (length + 4 / 3 * RADIUS)
+    caps = mass - (tube := DENSITY * math.pi * RADIUS**2 * length)
+    across = tube * (length**2 / 12 + RADIUS**2 / 4)
+    across += caps * (0.4 * RADIUS**2 + length**2 / 4 + 0.375 * length * RADIUS)
+    inertia, shape = (
+        (across, across, (tube / 2 + 0.4 * caps) * RADIUS**2),
+        Shape("capsule", (RADIUS, length)),
+    )
+    return Link(name, parent, pose, joints, mass, Pose((0, 0, length / 2)), inertia, (shape,))
 
 
-Body = tuple[Part, ...]
-"""Every part follows its parent."""
+def length_of(link: Link) -> float:
+    return link.shapes[0].size[1]
+
+
+def stops_of(body: RobotModel) -> list[float]:
+    return [joint.stops[1] for joint in body.joints if joint.stops]
+
+
+def assemble(parts: Sequence[Link]) -> RobotModel:
+    """Every joint has a motor."""
+    body = RobotModel(tuple(parts))
+    responses = (_RESPONSE * (stop / math.pi) for stop in stops_of(body))
+    motors = (Actuator(n, "position", TORQUE, response=each) for n, each in enumerate(responses))
+    return body._replace(actuators=tuple(motors))
 
 
 class Visit(NamedTuple):
@@ -89,7 +82,7 @@ def walk(genome: CreatureGenome) -> list[Visit]:
 
 
 def compose(a: Quaternion, b: Quaternion) -> Quaternion:
-    """`b`, and then `a`."""
+    """`b`, and then `a`. SciPy rounds otherwise, and a stored gait depends on the last bit."""
     (x, y, z, w), (i, j, k, r) = a, b
     return (
         w * i + x * r + y * k - z * j,
@@ -99,63 +92,56 @@ def compose(a: Quaternion, b: Quaternion) -> Quaternion:
     )
 
 
-def turn(axis: int, angle: float) -> Quaternion:
-    x, y, z = (math.sin(angle / 2) * (axis == each) for each in range(3))
-    return x, y, z, math.cos(angle / 2)
+def _joints(node: Node, name: str) -> tuple[Joint, ...]:
+    """Each has the name of its motor."""
+    angle, names = math.pi * node.share("axis"), [f"{name}_motor{port}" for port in range(3)]
+    if node.trait("joint") == 2:
+        return (
+            hinge(names[0], (1, 0, 0)),
+            hinge(names[1], (0, 1, 0), math.pi / 2),
+            hinge(names[2], (0, 0, 1)),
+        )
+    axes = (math.cos(angle), math.sin(angle), 0.0), (-math.sin(angle), math.cos(angle), 0.0)
+    return tuple(map(hinge, names, axes[: node.trait("joint") + 1]))
 
 
-def _axes(node: Node) -> tuple[Axis, ...]:
-    angle = math.pi * node.share("axis")
-    first, second = (
-        (math.cos(angle), math.sin(angle), 0.0),
-        (-math.sin(angle), math.cos(angle), 0.0),
-    )
-    ball = Axis((1, 0, 0)), Axis((0, 1, 0), math.pi / 2, 0.8), Axis((0, 0, 1))
-    return [(Axis(first),), (Axis(first), Axis(second)), ball][node.trait("joint")]
-
-
-def grow_body(genome: CreatureGenome) -> Body:
-    parts: list[Part] = []
+def grow_body(genome: CreatureGenome) -> RobotModel:
+    parts: list[Link] = []
     for visit in walk(genome):
-        node = genome[visit.node]
-        before = parts[visit.parent].length if parts else ROOT_LENGTH
+        node, name = genome[visit.node], f"part{len(parts)}"
+        before = length_of(parts[visit.parent]) if parts else ROOT_LENGTH
         length = min(max(before * 5 ** (2 * node.share("scale") - 1), SHORTEST), LONGEST)
         azimuth, elevation = 2 * math.pi * node.share("azimuth"), math.pi * node.share("elevation")
         rotation = compose(
             turn(2, azimuth), turn(1, elevation if visit.far else math.pi - elevation)
         )
-        axes = _axes(node) if parts else ()
-        parts.append(Part(visit.parent, before * visit.far, rotation, length, axes))
-    return tuple(parts)
+        pose, joints = (
+            Pose((0, 0, before * visit.far), rotation),
+            _joints(node, name) if parts else (),
+        )
+        parts.append(part(name, visit.parent, pose, length, joints))
+    return assemble(parts)
 
 
-def lowest_point(body: Body, orientation: Quaternion) -> float:
-    """The height of the lowest point, with straight joints and the root's origin at zero."""
-    frames: list[
-        tuple[float, float, Quaternion]
-    ] = []  # the origin's height, the rise, the rotation
-    for part in body:
+def above_ground(body: RobotModel, orientation: Quaternion) -> Pose:
+    """Where the root is when, with straight joints, the lowest point is just clear."""
+    frames, ends = list[tuple[float, float, Quaternion]](), []  # a height, a rise and a rotation
+    for link in body.links:
         height, rotation = 0.0, orientation
         if frames:
-            base, rise, above = frames[part.parent]
-            height, rotation = base + rise * part.offset, compose(above, part.rotation)
-        frames.append((height, 1 - 2 * (rotation[0] ** 2 + rotation[1] ** 2), rotation))
-    ends = [
-        height + min(0, rise) * p.length for (height, rise, _), p in zip(frames, body, strict=True)
-    ]
-    return min(ends) - RADIUS
+            base, rise, above = frames[link.parent]
+            height, rotation = (
+                base + rise * link.pose.position[2],
+                compose(above, link.pose.rotation),
+            )
+        frames.append((height, rise := 1 - 2 * (rotation[0] ** 2 + rotation[1] ** 2), rotation))
+        ends.append(height + min(0, rise) * length_of(link))
+    return Pose((0, 0, 0.05 - (min(ends) - RADIUS)), orientation)
 
 
-class Start(NamedTuple):
-    """Where the root's origin is let go."""
-
-    height: float
-    orientation: Quaternion
-
-
-def start(body: Body, seed: int) -> Start:
-    """Just above the ground, and turned a little, so that no gait can count on one landing."""
-    orientation = body[0].rotation
+def start(body: RobotModel, seed: int) -> Pose:
+    """Turned a little, so that no gait can count on one landing."""
+    orientation = body.links[0].pose.rotation
     for axis, angle in enumerate(np.random.default_rng(seed).uniform(-0.05, 0.05, 3).tolist()):
         orientation = compose(turn(axis, angle), orientation)
-    return Start(0.05 - lowest_point(body, orientation), orientation)
+    return above_ground(body, orientation)

@@ -4,21 +4,29 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.genomes.encoding import Encoding
+from bitbeast.genomes.genes import Genes
+from bitbeast.genomes.networks import NetworkEncoding
+from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS, walk
+from bitbeast.tasks.creature.genome import (
+    MAX_EDGES,
+    MAX_NODES,
+    PORTS,
+    TRAITS,
+    CreatureGenome,
+    Edge,
+    Node,
+)
+from bitbeast.tasks.creature.nerves import Phenotype, develop
+from bitbeast.tasks.creature.settings import CreatureSettings
 from bitbeast_model.network import Network, Wiring
-
-from ...genomes.encoding import Encoding
-from ...genomes.genes import Genes
-from ...genomes.networks import NetworkEncoding
-from .body import MAX_PARTS, MIN_PARTS, walk
-from .genome import MAX_EDGES, MAX_NODES, PORTS, TRAITS, CreatureGenome, Edge, Node
-from .nerves import Phenotype, develop
 
 _FIRST_PARTS = 6
 """The most parts of a body in the first generation. Evolution adds what it has a use for."""
 
 
 class CreatureEncoding(Encoding):
-    def __init__(self, experiment: Any) -> None:
+    def __init__(self, experiment: CreatureSettings) -> None:
         self._networks = NetworkEncoding(experiment, PORTS, PORTS, one_neuron_an_input=True)
         self._traits = Genes(list(TRAITS.values()), experiment)
         self._rate, self._senses = experiment.mutation_rate, experiment.sensors

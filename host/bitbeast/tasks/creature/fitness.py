@@ -1,14 +1,11 @@
 """Measures of a creature's motion: those to select on, and those to tell creatures apart by."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from bitbeast_tools import plugins
-
-from .body import MAX_PARTS, MIN_PARTS, RADIUS
-from .motion import Motion
+from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS, RADIUS
+from bitbeast.tasks.creature.motion import Motion
 
 
 def speed(motion: Motion) -> float:
@@ -59,8 +56,3 @@ def describe(motion: Motion) -> dict[str, float]:
         "parts": len(motion.body),
         "travel": math.dist(motion.centre[-1, :2], motion.centre[0, :2]) / motion.seconds,
     }
-
-
-def find_fitness(name: str) -> Callable[[Motion], float]:
-    """One of ours, or a function in a file that the user has named as a plugin."""
-    return BUILT_IN.get(name.lower()) or plugins.fitness_function(name, BUILT_IN)

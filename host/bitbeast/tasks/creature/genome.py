@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
+from bitbeast.genomes.genes import Run
+from bitbeast.genomes.networks import NetworkGenome
 from bitbeast_model.levels import Choice, Count, Field, Range
-
-from ...genomes.genes import Run
-from ...genomes.networks import NetworkGenome
 
 MAX_NODES, MAX_EDGES = 8, 4
 """Edges are counted for each node."""

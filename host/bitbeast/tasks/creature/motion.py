@@ -1,11 +1,12 @@
 """What a creature did in an episode, and whether physics allows it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from .body import GRAVITY, RADIUS, TORQUE, Body
+from bitbeast.physics.model import GRAVITY, Link
+from bitbeast.physics.recording import Recording
+from bitbeast.tasks.creature.body import RADIUS, TORQUE, stops_of
 
 DEEPEST = 0.8 * RADIUS  # m, into the ground
 PAST_A_STOP = 0.3  # rad
@@ -15,33 +16,19 @@ SPARE_SPEED = 1.5  # m/s, for the same reason
 
 
 @dataclass(frozen=True)
-class Motion:
-    """Samples, `interval` seconds apart, from the moment that the body had settled.
+class Motion(Recording):
+    """From the moment that the body had settled. `ends` is by sample, part, end and x, y, z."""
 
-    `ends` is by sample, part, end and x, y, z. `angles` is by sample and axis, and `contacts` by
-    sample and part. An episode of `seconds` that was stopped early has fewer samples.
-    """
-
-    body: Body
-    interval: float
-    seconds: float
     ends: np.ndarray
-    angles: np.ndarray
-    contacts: np.ndarray
 
-    @cached_property
-    def masses(self) -> np.ndarray:
-        return np.array([part.mass for part in self.body])
+    @property
+    def body(self) -> tuple[Link, ...]:
+        return self.model.links
 
-    @cached_property
-    def positions(self) -> np.ndarray:
-        """The centre of each part, by sample."""
-        return (self.ends[:, :, 0] + self.ends[:, :, 1]) / 2
-
-    @cached_property
-    def centre(self) -> np.ndarray:
-        """The centre of mass, by sample."""
-        return (self.positions * self.masses[:, None]).sum(axis=1) / self.masses.sum()
+    @property
+    def angles(self) -> np.ndarray:
+        """By sample and axis."""
+        return self.joints
 
     def fault(self) -> str | None:
         """Why this motion cannot be real, if it cannot."""
@@ -49,8 +36,7 @@ class Motion:
             return "blow-up"
         if self.ends[..., 2].min() < RADIUS - DEEPEST:
             return "penetration"
-        stops = [axis.stop + PAST_A_STOP for part in self.body for axis in part.axes]
-        if (np.abs(self.angles) > stops).any():
+        if (np.abs(self.angles) > np.add(stops_of(self.model), PAST_A_STOP)).any():
             return "stops"
         near, far = np.moveaxis(np.diff(self.ends, axis=0) / self.interval, 2, 0)
         unpaid = self._unpaid_energy(near, far) > SPARE_HEIGHT or self._outruns_its_feet(near, far)

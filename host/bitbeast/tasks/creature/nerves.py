@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bitbeast.genomes.networks import NetworkEncoding
+from bitbeast.physics.model import Link, RobotModel
+from bitbeast.tasks.creature.body import grow_body, stops_of, walk
+from bitbeast.tasks.creature.genome import PORTS, READINGS, CreatureGenome
 from bitbeast_model import Controller, Motor, Network, Sensor, Wiring
-
-from ...genomes.networks import NetworkEncoding
-from .body import Body, grow_body, walk
-from .genome import PORTS, READINGS, CreatureGenome
 
 _CONTACT = READINGS.index("contact")
 
@@ -20,13 +20,34 @@ class Phenotype(NamedTuple):
     each axis, and `reach` has the angle that the top level of that output asks for.
     """
 
-    body: Body
+    body: RobotModel
     network: Network
     sensors: tuple[int, ...]
     reach: tuple[float, ...]
 
+    def readings(self) -> list[Sensor]:
+        stops = zip(self.body.joints, stops_of(self.body), strict=True)
+        angles = [Sensor(j.name.replace("motor", "angle"), -stop, stop, "rad") for j, stop in stops]
+        return angles + [Sensor(f"{link.name}_contact") for link in self.body.links]
 
-def _neighbour(body: Body, part: int, choice: int) -> int:
+    def controller(self) -> Controller:
+        """A motor with no gain is given a range of a microradian."""
+        links, readings = self.body.links, self.readings()
+        size, reaches = (
+            self.network.wiring.neurons // len(links),
+            (max(r, 1e-6) for r in self.reach),
+        )
+        return Controller(
+            self.network,
+            tuple(readings[sensor] for sensor in self.sensors),
+            tuple(f"{link.name}_n{neuron}" for link in links for neuron in range(size)),
+            tuple(
+                Motor(j.name, -r, r, "rad") for j, r in zip(self.body.joints, reaches, strict=True)
+            ),
+        )
+
+
+def _neighbour(body: tuple[Link, ...], part: int, choice: int) -> int:
     """0 is the part itself. The others count round its parent and its children."""
     around = [body[part].parent] * (part > 0) + [n for n, p in enumerate(body) if p.parent == part]
     return around[(choice - 1) % len(around)] if choice else part
@@ -39,11 +60,12 @@ def develop(
 
     With `one_tempo`, neurons that have a frequency all take that of the root's first neuron.
     """
-    body, nodes = grow_body(genome), [genome[visit.node] for visit in walk(genome)]
+    model, nodes = grow_body(genome), [genome[visit.node] for visit in walk(genome)]
+    body, stops = model.links, iter(stops_of(model))
     grown = {id(node): networks.grow(node.network) for node in nodes}
     own = [grown[id(node)] for node in nodes]
     size, sensors = own[0].wiring.neurons, dict[int, int]()
-    first_axes = np.cumsum([0, *(len(part.axes) for part in body)]).tolist()
+    first_axes = np.cumsum([0, *(len(part.joints) for part in body)]).tolist()
 
     def output(part: int, port: int) -> int:
         return (part + 1) * size - PORTS + port
@@ -57,8 +79,8 @@ def develop(
         if what > _CONTACT or not senses:
             return output(_neighbour(body, part, choice or 1), (what - _CONTACT - 1) % PORTS)
         at = _neighbour(body, part, choice)
-        if what < _CONTACT and body[at].axes:
-            reading = first_axes[at] + what % len(body[at].axes)
+        if what < _CONTACT and body[at].joints:
+            reading = first_axes[at] + what % len(body[at].joints)
         else:
             reading = first_axes[-1] + at
         return len(body) * size + sensors.setdefault(reading, len(sensors))
@@ -70,10 +92,10 @@ def develop(
     ]
     outputs, reach = [], []
     for index, (part, node) in enumerate(zip(body, nodes, strict=True)):
-        for port, axis in enumerate(part.axes):
+        for port in range(len(part.joints)):
             driver = _neighbour(body, index, node.trait("motor_parts", port))
             outputs.append(output(driver, node.trait("motor_outputs", port)))
-            reach.append(axis.stop * node.share("gains", port))
+            reach.append(next(stops) * node.share("gains", port))
     weights, parameters, kinds, tables = (
         np.concatenate([getattr(network, name) for network in own])
         for name in ("weights", "parameters", "kinds", "tables")
@@ -83,22 +105,4 @@ def develop(
         parameters[:, column] = parameters[0, column]
     wiring = Wiring(len(sensors), feeds, outputs)
     network = Network(own[0].model, wiring, weights, parameters, own[0].schedule, kinds, tables)
-    return Phenotype(body, network, tuple(sensors), tuple(reach))
-
-
-def named(phenotype: Phenotype) -> Controller:
-    """A motor with no gain is given a range of a microradian."""
-    body = phenotype.body
-    size = phenotype.network.wiring.neurons // len(body)
-    axes = [(n, port, axis) for n, part in enumerate(body) for port, axis in enumerate(part.axes)]
-    readings = [Sensor(f"part{n}_angle{port}", -a.stop, a.stop, "rad") for n, port, a in axes]
-    readings += [Sensor(f"part{index}_contact") for index in range(len(body))]
-    return Controller(
-        phenotype.network,
-        tuple(readings[sensor] for sensor in phenotype.sensors),
-        tuple(f"part{index}_n{neuron}" for index in range(len(body)) for neuron in range(size)),
-        tuple(
-            Motor(f"part{n}_motor{port}", -max(reach, 1e-6), max(reach, 1e-6), "rad")
-            for (n, port, _), reach in zip(axes, phenotype.reach, strict=True)
-        ),
-    )
+    return Phenotype(model, network, tuple(sensors), tuple(reach))

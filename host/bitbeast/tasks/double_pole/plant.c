@@ -1,14 +1,11 @@
 /* Two poles on one cart, by Wieland's equations. */
-#include <math.h>
-
-#include "constants.h"
-#include "harness.h"
+#include "plant.h"
 
 #define GRAVITY (-9.8)
 #define CART_MASS 1.0
 #define CART_FRICTION 0.0005
 #define HINGE_FRICTION 0.000002
-#define FIRST_ANGLE (4 * 3.14159265358979323846 / 180)
+#define FIRST_ANGLE (4 * PI / 180)
 
 static const double MASSES[2] = {0.1, 0.01}, HALVES[2] = {LONG_HALF, SHORT_HALF};
 /* How far a varied start strays from the middle: m, m/s, and the long pole's rad and rad/s. */
@@ -24,11 +21,12 @@ static void sense(const plant *p, double *values) {
     for (int i = 0; i < 6; i++) values[i] = p->state[i];
 }
 
-void plant_begin(plant *p, uint32_t seed, double *values) {
+int32_t plant_begin(plant *p, uint32_t seed, double *values) {
     for (int i = 0; i < 6; i++) p->state[i] = i == 2 ? FIRST_ANGLE : 0;
     for (int i = 0; p->varied && i < 4; i++) p->state[i] = (2 * bb_uniform(&seed) - 1) * VARIED[i];
     p->ticks = 0;
     sense(p, values);
+    return 1;
 }
 
 /* No level asks for exactly no force. Only motors that are off do. */
@@ -72,9 +70,4 @@ int32_t plant_observe(plant *p, double *values) {
     return up && p->ticks < p->longest;
 }
 
-void plant_baseline(const plant *p, int32_t which, const double *values, double *commands) {
-    (void)p, (void)which, (void)values;
-    commands[0] = 0;
-}
-
-#include "plant.h"
+#include "rollout.h"

@@ -3,27 +3,24 @@
 import json
 import math
 import os
-import warnings
-from collections.abc import Set
+from collections.abc import Callable, Set
+from dataclasses import replace
 from functools import cache
-from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from bitbeast_model import Sensor
+from bitbeast.genomes.encoding import Genome
+from bitbeast.policies.spaces import Spaces
+from bitbeast.tasks.base import Physics, Result, Simulation, Trial
+from bitbeast.tasks.control import ControlSettings, ControlTask
+from bitbeast.tasks.gym import making, spaces
+from bitbeast_model import Controller, Sensor
 from bitbeast_model.documents import Caseless
-from bitbeast_model.network import MAX_SIGNALS
-from bitbeast_tools.errors import BitbeastError, InputError, unknown
-from bitbeast_tools.extras import extra
-
-from ...control.task import ControlSettings, ControlTask, Simulation
-from ...task import Physics, Result, Trial
-from . import spaces
-
-gymnasium = extra("gymnasium", "gym")
+from bitbeast_tools import plugins
+from bitbeast_tools.errors import BitbeastError, InputError
 
 _CALIBRATION_STEPS, _MARGIN = 2000, 1.5
 _NO_LIMIT_STEPS = 1000
@@ -34,70 +31,22 @@ _CUT = (
 )
 
 
-def _registered(name: str) -> str:
-    """Never `module:ID`, with which a shared run could import code."""
-    known = {each.lower(): each for each in gymnasium.registry}
-    if name.lower() not in known:
-        problem = unknown("Gymnasium environment", name, known)
-        raise InputError(f"{problem} (register one of your own in a file given with --plugin)")
-    return known[name.lower()]
-
-
-def _make(name: str, options: str) -> Any:
-    limit = gymnasium.spec(name).max_episode_steps or _NO_LIMIT_STEPS
-    settings = {"max_episode_steps": limit, **json.loads(options), "disable_env_checker": True}
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # that a later version exists
-            return gymnasium.make(name, **settings)
-    except Exception as error:  # of whatever kind the environment raises for its options
-        raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
-
-
-@cache
-def _sample(name: str, options: str) -> Any:
-    """One for looking at."""
-    env = _make(name, options)
-    try:
-        spaces.describe(env.observation_space, "observation")
-        spaces.describe(env.action_space, "action")
-        spaces.motors(env.action_space, rounded=False)
-        if (size := gymnasium.spaces.flatdim(env.observation_space)) > MAX_SIGNALS // 2:
-            raise InputError(f"it has {size:,} observations, and the limit is {MAX_SIGNALS // 2:,}")
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return env
-
-
-def _is_stock(name: str) -> bool:
-    """Whether it is one of Gymnasium's own, which share no state."""
-    spec = gymnasium.spec(name)
-    return str(spec.entry_point).startswith("gymnasium.envs.") and not spec.additional_wrappers
-
-
-def _own_step(env: Any) -> float | None:
-    """Seconds. Only the cart and pole calls that `tau`, which elsewhere is a time constant."""
-    inner = env.unwrapped
-    cart = any(each.__name__ == "CartPoleEnv" for each in type(inner).__mro__)
-    step = getattr(inner, "tau" if cart else "dt", None)
-    return round(float(step), 9) if isinstance(step, Real) and 1e-4 <= float(step) <= 10 else None
-
-
 @cache
 def _calibrate(name: str, options: str) -> list[list[float]]:
     """An unbounded observation gets the range that random actions reach, and a margin."""
-    env = _sample(name, options)
-    bounds = gymnasium.spaces.flatten_space(env.observation_space)
+    env = making.sample(name, options)
+    bounds = making.gymnasium().spaces.flatten_space(env.observation_space)
     low, high, seen = bounds.low.astype(float), bounds.high.astype(float), []
     bounded = (high - low < spaces.UNBOUNDED) & (high > low)
     read = spaces.describe(env.observation_space, "observation").reader()
     env.action_space.seed(0)
     env.reset(seed=0)
+    limit, steps = math.inf if making.has_time_limit(env) else _NO_LIMIT_STEPS, 0
     for _ in range(0 if bounded.all() else _CALIBRATION_STEPS):
         observation, _, ended, cut, _ = env.step(env.action_space.sample())
         seen.append(read(observation))
-        if ended or cut:
-            env.reset()
+        if ended or cut or (steps := steps + 1) == limit:
+            _, steps = env.reset(), 0
     if seen:
         for step, sensor in np.argwhere(~np.isfinite(seen)):
             raise BitbeastError(f"the sensor 'observation{sensor}' read {seen[step][sensor]}")
@@ -113,9 +62,8 @@ def _names_a_file(value: object, folder: Path) -> bool:
     return isinstance(value, str) and "." in value[-8:] and os.path.isfile(folder / value)  # noqa: PTH113
 
 
-class Settings(ControlSettings):
+class GymSettings(ControlSettings):
     OF_ARGUMENT = ("options", "ranges", "tick")
-    FORMER = {**ControlSettings.FORMER, "integer_actions": "truncated"}
 
     engine: Caseless[str] = "gymnasium"
     options: dict[str, Any] = {}
@@ -124,7 +72,11 @@ class Settings(ControlSettings):
 
     @property
     def environment(self) -> tuple[str, str]:
-        return _registered(self.argument), json.dumps(self.options, default=str)
+        return making.find(self.argument), json.dumps(self.options, default=str)
+
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"integer_actions": "truncated"} | super().from_version_1(stored)
 
     @classmethod
     def relocate(cls, given: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -141,7 +93,7 @@ class Settings(ControlSettings):
         return [Path(value) for value in self.options.values() if _names_a_file(value, Path())]
 
     def implied(self, given: Set[str]) -> dict[str, Any]:
-        tick = _own_step(_sample(*self.environment)) or self.tick
+        tick = making.own_step(making.sample(*self.environment)) or self.tick
         ranges = self.ranges or _calibrate(*self.environment)
         return super().implied(given) | {"tick": tick, "ranges": ranges}
 
@@ -150,71 +102,76 @@ class Gym(ControlTask):
     name = "gym"
     argument = "ID"
     engines = ("gymnasium",)
-    Settings = Settings
+    Settings = GymSettings
+    experiment: GymSettings
 
-    def __init__(self, experiment: Any) -> None:
+    def __init__(self, experiment: GymSettings) -> None:
         self._environment, self._spare = experiment.environment, list[Any]()
-        env, name = _sample(*self._environment), self._environment[0]
-        self.at_once = 32 if _is_stock(name) else 1
-        self._unlimited = not (
-            gymnasium.spec(name).max_episode_steps or "max_episode_steps" in experiment.options
+        self._sample = env = making.sample(*self._environment)
+        if stock := making.is_stock(name := self._environment[0]):
+            self.at_once, self.side_by_side = 32, 8
+        self.local = not stock and (making.is_given(name) or not plugins.loaded())
+        self._limit = math.inf if making.has_time_limit(env) else _NO_LIMIT_STEPS
+        self._spaces = Spaces(
+            observation=spaces.describe(env.observation_space, "observation"),
+            action=spaces.describe(env.action_space, "action"),
         )
-        self._read = spaces.describe(env.observation_space, "observation").reader()
-        self._write = spaces.describe(env.action_space, "action").writer()
-        if len(experiment.ranges or ()) != (
-            count := gymnasium.spaces.flatdim(env.observation_space)
-        ):
+        self._read, self._write = self._spaces.observation.reader(), self._spaces.action.writer()
+        if not experiment.ranges or len(experiment.ranges) != self._spaces.observation.size(True):
+            count = self._spaces.observation.size(one_hot=True)
             raise InputError(f"ranges needs a low and a high for each of {count} observations")
         self.sensors = [
-            Sensor(f"observation{n}", *ends) for n, ends in enumerate(experiment.ranges)
+            Sensor(f"observation{n}", low, high) for n, (low, high) in enumerate(experiment.ranges)
         ]
         self.motors = spaces.motors(env.action_space, experiment.integer_actions == "rounded")
         super().__init__(experiment)
 
+    def controller(self, genome: Genome) -> Controller:
+        form = self._spaces.model_dump(exclude_defaults=True)
+        return replace(super().controller(genome), spaces=form)
+
+    def preparation(self) -> Callable[[], object] | None:
+        name = self._environment[0]
+        return making.for_a_worker(name) if making.is_given(name) else None
+
     def vet(self) -> list[str]:
         """The `dt` of a user's environment may be something other than its step."""
-        step, tick = _own_step(_sample(*self._environment)), self.experiment.tick
+        step, tick = making.own_step(self._sample), self.experiment.tick
         if step is None or math.isclose(step, tick):
             return []
         problem = f"{self._environment[0]} steps by {step:g} s, which tick = {tick:g} cannot change"
-        if _is_stock(self._environment[0]):
+        if making.is_stock(self._environment[0]):
             raise InputError(f"{problem}; leave out tick, or change the step through its options")
         return [f"by its dt, {problem}"]
 
-    def physics(
-        self, engine: str | None = None, substeps: int | None = None, motors: bool = True
-    ) -> Physics:
+    def physics(self, engine: str | None = None, substeps: int | None = None) -> Physics:
         if (substeps or self.experiment.substeps) != 1:
             raise InputError("a Gymnasium environment has its own step, so substeps must be 1")
-        return super().physics(engine, substeps, motors)
+        return super().physics(engine, substeps)
 
     @property
     def scoring(self) -> Physics:
         return self.training
 
     def libraries(self) -> dict[str, str]:
-        inner = _sample(*self._environment).unwrapped
+        inner = self._sample.unwrapped
         return {"gymnasium": "gym"} | ({"mujoco": "mujoco"} if hasattr(inner, "init_qpos") else {})
 
     def simulate(self, trial: Trial) -> Simulation:
-        env = self._spare.pop() if self._spare else _make(*self._environment)
+        env = self._spare.pop() if self._spare else making.make(*self._environment)
         read, write, step, total, ticks = self._read, self._write, env.step, 0.0, 0
         try:
             observation, ended, cut = env.reset(seed=trial.seed)[0], False, False
-            while not (ended or cut):
+            while not (ended or cut or ticks == self._limit):
                 observation, reward, ended, cut, _ = step(write((yield read(observation))))
                 total += _one_number(reward) if hasattr(reward, "__len__") else float(reward)
                 ticks += 1
         finally:
             self._spare.append(env)
-        ours = self._unlimited and ticks == _NO_LIMIT_STEPS and not ended
-        return Result(total, ticks, warning=_CUT if ours else None)
+        return Result(total, warning=None if ended or cut else _CUT)
 
 
 def _one_number(reward: Any) -> float:
     if np.size(reward) != 1:
         raise BitbeastError(f"a reward must be one number, not {reward!r:.60}")
     return float(np.ravel(reward)[0])
-
-
-TASK = Gym

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.policies.spaces import Space
 from bitbeast_model import Motor
 from bitbeast_model.network import MAX_SIGNALS
 from bitbeast_tools.errors import InputError
-
-from ...control.spaces import Space
 
 UNBOUNDED = 1e6
 _MOST_NESTING, _LARGEST_INTEGER = 16, 32_766

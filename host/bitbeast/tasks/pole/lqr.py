@@ -1,11 +1,14 @@
 """The linear-quadratic regulator that evolved pole balancers are compared with."""
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_discrete_are
 
-from .plant import CART_MASS, GRAVITY, HALF_LENGTH, POLE_MASS
+from bitbeast.physics.model import GRAVITY
+from bitbeast.policies.base import Policy
+from bitbeast.tasks.pole.plant import CART_MASS, HALF_LENGTH, POLE_MASS, READINGS, library
 
 STATE_COSTS, FORCE_COST = (5000, 0, 100, 0), 0.1
 
@@ -13,6 +16,8 @@ STATE_COSTS, FORCE_COST = (5000, 0, 100, 0), 0.1
 @cache
 def gains(tick: float) -> tuple[float, ...]:
     """K, where the force is -K times (position, velocity, angle, angular velocity)."""
+    from scipy.linalg import solve_discrete_are
+
     moment = POLE_MASS * HALF_LENGTH
     masses = [[CART_MASS + POLE_MASS, moment], [moment, 4 / 3 * moment * HALF_LENGTH]]
     by_force, by_torque = np.linalg.inv(masses).T
@@ -23,3 +28,23 @@ def gains(tick: float) -> tuple[float, ...]:
     cost = solve_discrete_are(a, b, np.diag(STATE_COSTS), FORCE_COST)
     # Rounded, so that the last bits of a linear algebra library cannot change a baseline.
     return tuple(np.round((b.T @ cost @ a) / (FORCE_COST + b.T @ cost @ b), 4)[0].tolist())
+
+
+@dataclass(eq=False)
+class Lqr(Policy):
+    """It sees every reading. With a `top`, it sees and acts through that many levels above 0."""
+
+    tick: float
+    top: int = 0
+
+    @cached_property
+    def _state(self) -> Any:
+        ranges = [reading.high for reading in READINGS[:4]]
+        return library().new("lqr", gains=gains(self.tick), ranges=ranges, top=self.top)
+
+    def predict(self, observation: Any) -> list[float]:
+        library().c.lqr_predict(self._state, observation, force := library().ffi.new("double[1]"))
+        return list(force)
+
+    def compiled(self) -> tuple[Any, Any]:
+        return library().c.lqr_predict, self._state

@@ -1,14 +1,10 @@
 /* A pole on a cart. Sensing, kicks and scoring are here for every engine. */
-#include <math.h>
+#include "plant.h"
 
-#include "constants.h"
-#include "harness.h"
-
-#define PI 3.14159265358979323846
+#define FARTHEST_TARGET 3.0 /* m */
 
 typedef struct {
     double state[4];   /* position, velocity, angle from upright, angular velocity */
-    double gains[4], ranges[4];
     double push[2];    /* along the rail and about the hinge, for this tick */
     double tick, chance, target, score;
     int32_t substeps, kicks, aims, roams, longest, ticks;
@@ -22,13 +18,14 @@ static void sense(const plant *p, double *values) {
     values[4] = p->target;
 }
 
-void plant_begin(plant *p, uint32_t seed, double *values) {
+int32_t plant_begin(plant *p, uint32_t seed, double *values) {
     p->generator = seed;
     p->ticks = 0;
     p->score = p->chance = p->state[0] = p->state[1] = p->state[3] = 0;
     p->state[2] = (2 * uniform(p) - 1) * 0.05;
     if (p->roams) p->target = (2 * uniform(p) - 1) * FARTHEST_TARGET;
     sense(p, values);
+    return 1;
 }
 
 void plant_act(plant *p, const double *commands) {
@@ -81,12 +78,17 @@ static double quantised(double value, double range, int32_t top) {
     return (2 * (top ? (int32_t)(signal * top + 0.5) / (double)top : signal) - 1) * range;
 }
 
-/* No force, the LQR, and the LQR that sees and acts through levels. */
-void plant_baseline(const plant *p, int32_t which, const double *values, double *commands) {
-    const int32_t top = which == 2 ? BB_TOP : 0;
-    double force = p->gains[0] * p->target;
-    for (int i = 0; i < 4; i++) force -= p->gains[i] * quantised(values[i], p->ranges[i], top);
-    commands[0] = which ? quantised(force, FORCE, top) : 0;
+typedef struct {
+    double gains[4], ranges[4];
+    int32_t top;
+} lqr;
+
+int32_t lqr_predict(void *policy, const double *values, double *commands) {
+    const lqr *l = policy;
+    double force = l->gains[0] * values[4];
+    for (int i = 0; i < 4; i++) force -= l->gains[i] * quantised(values[i], l->ranges[i], l->top);
+    commands[0] = quantised(force, FORCE, l->top);
+    return 0;
 }
 
-#include "plant.h"
+#include "rollout.h"

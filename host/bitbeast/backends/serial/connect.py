@@ -1,0 +1,77 @@
+"""Opens the port that the user asked for. It never chooses the virtual board by itself."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from bitbeast.backends.serial.backend import SerialBackend
+from bitbeast.backends.serial.line import Line, lasting
+from bitbeast.backends.serial.session import SLOW_ADVICE, SLOW_ROUND_TRIP, Session
+from bitbeast_boards import DEFAULT_BOARD, Board, catalog, find_board, usb
+from bitbeast_model.core import check_integer
+from bitbeast_model.definition import DEFAULT_TICK, NeuronModel
+from bitbeast_model.registry import plugin_of
+from bitbeast_sim.virtual_board import VirtualBoard
+from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import announce
+
+_VIRTUAL_HZ = 200_000
+"""A virtual board on a busy machine is at least this fast."""
+
+
+def flash_command(board: Board, model: NeuronModel, soft: bool) -> str:
+    """The line that puts a core for `model` on `board`, with make and without."""
+    given: dict[str, object] = {"board": board.name, "model": model.name, "bits": model.bits}
+    given |= {key: n for key, n in vars(model.widths).items() if n != model.bits}
+    given |= {"tick": model.tick} if model.tick != DEFAULT_TICK else {}
+    given |= {"backend": "mcu"} if soft else {}
+    pairs = [*given.items()]
+    files = dict.fromkeys(filter(None, (plugin_of(model), catalog.plugin_of(board))))
+    pairs += [("plugin", file) for file in files]
+    options = shlex.join(f"--{key.replace('_', '-')}={value}" for key, value in pairs)
+    make = shlex.join(f"{key.upper()}={value}" for key, value in pairs)
+    return f"`make flash {make}`, or " * (len(files) < 2) + f"`bitbeast flash {options}`"
+
+
+def _reopener(port: str) -> Callable[[], Line]:
+    """A board that is plugged in again may have a new name, and its old one may be another's."""
+    find = usb.tracker(port)
+
+    def reopen() -> Line:
+        name = find() if find else port if lasting(port) else None
+        if name is None:
+            raise InputError(f"the board that was at {port} is not attached")
+        return Line(name)
+
+    return reopen
+
+
+def the_only(found: list[usb.Attached]) -> str:
+    if not found:
+        raise InputError(
+            "found no board on USB. Plug one in, name its port with --port DEVICE, or simulate "
+            "one with --port virtual"
+        )
+    if len(found) > 1:
+        ports = ", ".join(one.port.name for one in found)
+        raise InputError(f"found boards at {ports}; give --port for each one to use")
+    return found[0].port.name
+
+
+def connect(model: NeuronModel, soft: bool, port: str, board_name: str | None) -> SerialBackend:
+    check_integer(model)  # before a port is touched
+    board = find_board(board_name or DEFAULT_BOARD)
+    with ExitStack() as resources:
+        if port.lower() == "virtual":
+            port = resources.enter_context(VirtualBoard(board, board.core(model, soft=soft))).port
+        elif port.lower() == "auto":
+            port = the_only(usb.look_for(board_name))
+        here = usb.board_at(port, board_name)
+        remedy = flash_command(here.board if here else board, model, soft)
+        resources.callback((line := Line(port)).close)
+        session = Session(line, _reopener(port), model, soft, remedy)
+        resources.callback(session.close)
+        if here and session.round_trip > SLOW_ROUND_TRIP:
+            announce(f"A round trip takes {session.round_trip * 1000:.0f} ms; {SLOW_ADVICE}")
+        slowest_hz = session.identity.clock_hz / 2 if here else _VIRTUAL_HZ
+        return SerialBackend(session, resources.pop_all(), slowest_hz)

@@ -1,0 +1,145 @@
+"""The host's end of the protocol: numbered frames, sent again until they are answered."""
+
+import secrets
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from bitbeast.backends.serial.line import Line
+from bitbeast_model import framing
+from bitbeast_model.protocol import (
+    HEADER_SIZE,
+    IDENTITY_SIZE,
+    NONCE_SIZE,
+    TRAILER,
+    VERSION,
+    WINDOW,
+    Identity,
+    Kind,
+    Reply,
+)
+from bitbeast_tools.errors import BitbeastError, InputError
+
+GREETING_SECONDS, PATIENCE_SECONDS = 3, 5
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.02, 0.5
+
+
+class Silent(BitbeastError):
+    pass
+
+
+class Stranger(BitbeastError):
+    """The core does not know us, so it has been reset."""
+
+
+@dataclass
+class Ticket:
+    """A frame of commands. `extra_seconds` allows for one that takes long to run."""
+
+    commands: bytes
+    extra_seconds: float = 0
+    number: int = 0
+    frame: bytes = b""
+    sent_at: float | None = None
+    reply: Reply | None = None
+
+
+class Link:
+    """It counts the `frames` of commands, and the `repeats` of them."""
+
+    def __init__(self, line: Line) -> None:
+        self.line, self._decoder = line, framing.Decoder()
+        self._unsent: deque[Ticket] = deque()
+        self._in_flight: deque[Ticket] = deque()
+        self._number, self._round_trip = 0, _SHORTEST_WAIT
+        self.frames = self.repeats = 0
+
+    def greet(self) -> Identity:
+        """Shake hands, and forget every frame that is not yet answered.
+
+        The nonce tells the answer from stale bytes, which can outlive any flush.
+        """
+        self._unsent.clear()
+        self._in_flight.clear()
+        self._number, nonce = 1, secrets.token_bytes(NONCE_SIZE)
+        expected = bytes([Kind.IDENTITY, 0]) + nonce
+        started, sent_at = time.monotonic(), -float("inf")
+        while (now := time.monotonic()) < started + GREETING_SECONDS:
+            if now > sent_at + 0.1:
+                self.line.write(framing.encode(bytes([Kind.HELLO, 0]) + nonce))
+                sent_at = now
+            for body in self._decoder.feed(self.line.read()):
+                if body.startswith(expected):
+                    return self._identity(body.removeprefix(expected))
+        raise Silent(f"no bitbeast core answers at {self.line.name}")
+
+    def _identity(self, data: bytes) -> Identity:
+        if len(data) != IDENTITY_SIZE or data[0] != VERSION:
+            raise Silent(f"the core at {self.line.name} speaks another version of the protocol")
+        try:
+            return Identity.unpack(data)
+        except InputError as error:
+            raise Silent(f"the core at {self.line.name} is not sound: {error}") from None
+
+    def submit(self, commands: bytes, extra_seconds: float = 0) -> Ticket:
+        self._unsent.append(ticket := Ticket(commands, extra_seconds))
+        self._fill_window()
+        return ticket
+
+    def collect(self, ticket: Ticket) -> Reply:
+        while ticket.reply is None:
+            self._await_oldest()
+            while self._in_flight and self._in_flight[0].reply:
+                self._in_flight.popleft()
+            self._fill_window()
+        return ticket.reply
+
+    def exchange(self, commands: bytes) -> Reply:
+        return self.collect(self.submit(commands))
+
+    def _fill_window(self) -> None:
+        while self._unsent and len(self._in_flight) < WINDOW:
+            ticket = self._unsent.popleft()
+            ticket.number, self._number = self._number, (self._number + 1) % 256
+            ticket.frame = framing.encode(bytes([Kind.COMMANDS, ticket.number]) + ticket.commands)
+            ticket.sent_at = time.monotonic()
+            self._in_flight.append(ticket)
+            self.frames += 1
+            self.line.write(ticket.frame)
+
+    def _await_oldest(self) -> None:
+        oldest, wait = self._in_flight[0], max(_SHORTEST_WAIT, 3 * self._round_trip)
+        patience = PATIENCE_SECONDS + sum(ticket.extra_seconds for ticket in self._in_flight)
+        # Time is counted a poll at a time, so a suspended host does not blame the board.
+        waited, repeat_at, then = 0.0, wait, time.monotonic()
+        while oldest.reply is None:
+            for body in self._decoder.feed(self.line.read()):
+                self._receive(body)
+            now = time.monotonic()
+            waited, then = waited + min(now - then, _LONGEST_WAIT), now
+            if oldest.reply is None and waited > repeat_at:
+                if waited > patience:
+                    raise Silent(f"the board at {self.line.name} has stopped answering")
+                wait = min(1.5 * wait, _LONGEST_WAIT)
+                repeat_at = waited + wait
+                self._repeat()
+
+    def _repeat(self) -> None:
+        for ticket in self._in_flight:
+            if ticket.reply is None:
+                ticket.sent_at = None  # its reply no longer measures the round trip
+                self.repeats += 1
+                self.line.write(ticket.frame)
+
+    def _receive(self, body: bytes) -> None:
+        ticket = next((each for each in self._in_flight if each.number == body[1]), None)
+        if ticket is None or ticket.reply:
+            return
+        if body[0] == Kind.STRANGER:
+            raise Stranger(f"the board at {self.line.name} was reset")
+        if body[0] == Kind.RESULTS and len(body) >= HEADER_SIZE + TRAILER.size:
+            ticket.reply = Reply.unpack(body)
+            if ticket.sent_at is None:
+                self._round_trip = min(1.05 * self._round_trip, _LONGEST_WAIT)
+            else:
+                self._round_trip += (time.monotonic() - ticket.sent_at - self._round_trip) / 8

@@ -1,1 +1,0 @@
-"""What the tasks with a given body share: sensors, motors, their scaling, and episodes."""

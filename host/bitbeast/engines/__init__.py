@@ -1,1 +1,0 @@
-"""What the tasks share of each physics engine."""

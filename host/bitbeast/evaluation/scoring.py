@@ -1,0 +1,181 @@
+"""Which episodes serve what, and the honest score of a genome."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import fmean, stdev
+from typing import TypedDict
+
+import numpy as np
+
+from bitbeast.evaluation.evaluator import Evaluator, worse
+from bitbeast.experiment import Experiment
+from bitbeast.genomes.encoding import Genome
+from bitbeast.searches.base import FAULTY, below
+from bitbeast.tasks.base import Job, Result, Task
+from bitbeast_model import Sensor
+from bitbeast_model.generator import derive_seed
+
+_NEARLY_ALWAYS = 0.9
+
+
+def episode_seeds(
+    experiment: Experiment, purpose: str, count: int, generation: int = 0
+) -> list[int]:
+    seeds = [derive_seed(experiment.seed, purpose, generation, index) for index in range(count)]
+    if (among := experiment.surroundings) == 1:
+        return seeds
+    turn = generation * count
+    return [(seed // among // 2 + 1) * among + (turn + n) % among for n, seed in enumerate(seeds)]
+
+
+def _charge(task: Task, genome: Genome) -> float:
+    """For the links that can reach a motor."""
+    if not task.experiment.link_cost:
+        return 0
+    wiring = task.encoding.grow(genome).wiring
+    return task.experiment.link_cost * int(wiring.fan_in[wiring.live].sum())
+
+
+def fitness_of(task: Task, genome: Genome, results: Sequence[Result]) -> float:
+    if any(result.fault for result in results):
+        return FAULTY
+    scores = [result.score - task.experiment.tick_cost * result.ticks for result in results]
+    combined = min(scores) if task.experiment.combine == "worst" else fmean(scores)
+    return combined - _charge(task, genome)
+
+
+def descriptors_of(results: Sequence[Result]) -> dict[str, float]:
+    sound = [result.descriptors for result in results if result.descriptors]
+    return {name: fmean(each[name] for each in sound) for name in sound[0]} if sound else {}
+
+
+def _scores(played: Sequence[Sequence[Result]]) -> list[list[float]]:
+    """A faulty episode counts for less than any sound one, of its own policy or another."""
+    least = below(result.score for results in played for result in results if not result.fault)
+    return [[least if each.fault else each.score for each in results] for results in played]
+
+
+def _samples(experiment: Experiment, scores: Sequence[float]) -> Sequence[float]:
+    """Their mean is what a fitness of fresh episodes is expected to be."""
+    size = experiment.episodes if experiment.combine == "worst" else 1
+    return [min(scores[at : at + size]) for at in range(0, max(1, len(scores) - size + 1), size)]
+
+
+def _margin(samples: Sequence[float], confidence: float) -> float:
+    from scipy.special import stdtrit
+
+    if len(samples) < 2:
+        return 0.0
+    return float(stdtrit(len(samples) - 1, confidence)) * stdev(samples) / len(samples) ** 0.5
+
+
+def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:
+    """Which candidate does best on the validation episodes. Of equals, the first."""
+    if len(candidates) == 1:
+        return 0
+    experiment = task.experiment
+    seeds = episode_seeds(experiment, "validation", experiment.validation_episodes)
+    played = evaluator.run([Job(genome, seeds, task.scoring) for genome in candidates])
+    merits = [
+        (
+            fmean(_samples(experiment, scores)) - _charge(task, genome),
+            -sum(bool(result.fault) for result in results),
+        )
+        for genome, results, scores in zip(candidates, played, _scores(played), strict=True)
+    ]
+    return merits.index(max(merits))
+
+
+def reaches(task: Task, evaluator: Evaluator, genome: Genome, enough: float, number: int) -> bool:
+    """Whether fresh episodes show, with 95% confidence, that its fitness is `enough`."""
+    experiment, results = task.experiment, list[Result]()
+    count = max(experiment.validation_episodes, experiment.test_episodes) if task.seeded else 1
+    seeds = episode_seeds(experiment, "confirmation", count, number)
+    for upto in (count // 10 + 1, count):  # a few are enough to turn most away
+        if fresh := seeds[len(results) : upto]:
+            results += evaluator.run([Job(genome, fresh, task.scoring)])[0]
+        samples = _samples(experiment, [fitness_of(task, genome, [each]) for each in results])
+        if fmean(samples) < enough:
+            return False
+    return fmean(samples) - _margin(samples, 0.95) >= enough
+
+
+class Score(TypedDict):
+    """The mean over the test episodes, its 95% confidence interval, and the baselines' means.
+
+    There is no interval where the task has only one episode.
+    """
+
+    score: float
+    interval: list[float] | None
+    baselines: dict[str, float]
+    variations: dict[str, float]
+    descriptors: dict[str, float]
+    faults: dict[str, int]
+    warnings: list[str]
+    engines: dict[str, float]
+    """The score on each engine that it was measured on."""
+    scores: list[float]
+    """Of each episode, as are the `seeds`."""
+    seeds: list[int]
+    episodes: int
+    engine: str
+    substeps: int
+    motors: bool
+    sensors: bool
+
+
+def _warnings(sensors: Sequence[Sensor], results: Sequence[Result]) -> Iterable[str]:
+    for warning, count in Counter(each.warning for each in results if each.warning).items():
+        yield f"{count} of {len(results)} episodes {warning}"
+    if all(each.fault for each in results):
+        yield "every episode was faulty, so the score is only a mark below every sound episode"
+    if watched := [(each.seen[0], each.ticks) for each in results if each.seen is not None]:
+        outside, ticks = zip(*watched, strict=True)
+        shares = np.sum(outside, axis=0) / max(1, sum(ticks))
+        for sensor, share in zip(sensors, shares, strict=True):
+            if share >= _NEARLY_ALWAYS:
+                yield (
+                    f"the sensor {sensor.name!r} was outside its range, {sensor.low:g} to "
+                    f"{sensor.high:g}, in {share:.0%} of ticks, where it tells a controller nothing"
+                )
+
+
+def baselines(task: Task, evaluator: Evaluator, like: Job) -> list[list[Result]]:
+    """Each one's results in the episodes of a job."""
+    jobs = (Job(None, like.seeds, like.physics, policy=each) for each in task.baselines().values())
+    return evaluator.run(list(jobs))
+
+
+def score(task: Task, evaluator: Evaluator, job: Job) -> Score:
+    """Of the job's genome or policy. Nothing may have been chosen on the job's seeds."""
+    seeds, physics = job.seeds, job.physics
+    job = job._replace(seeds=seeds if task.seeded else seeds[:1], watched=not task.trusted)
+    by_engine = evaluator.run_by_engine([job])
+    (own,) = worse(by_engine.values())
+    apart = [results for (results,) in by_engine.values()]
+    scores, *others = _scores([own, *apart, *baselines(task, evaluator, job)])
+    mean, margin, means = fmean(scores), _margin(scores, 0.975), list(map(fmean, others))
+    variations = {
+        name: fmean(_scores(evaluator.run([job._replace(seeds=seeds, physics=varied)]))[0])
+        for name, varied in task.variations(physics).items()
+    }
+    varies = task.seeded and not all(map(own[0].repeats, own))
+    sensors = getattr(job.policy or task.policy(job.genome), "sensors", ())
+    return Score(
+        score=mean,
+        interval=[mean - margin, mean + margin] if varies else None,
+        baselines=dict(zip(task.baselines(), means[len(apart) :], strict=True)),
+        engines=dict(zip(by_engine, means, strict=False)),
+        variations=variations,
+        descriptors=descriptors_of(own),
+        faults=dict(Counter(result.fault for result in own if result.fault)),
+        warnings=list(_warnings(sensors, own)),
+        scores=scores,
+        seeds=list(job.seeds),
+        episodes=len(scores),
+        engine=physics.engine,
+        substeps=physics.substeps,
+        motors=physics.motors,
+        sensors=physics.sensors,
+    )

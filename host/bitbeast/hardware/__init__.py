@@ -1,0 +1,1 @@
+"""Building bitstreams, programming boards, and finding out why one does not answer."""

@@ -1,0 +1,64 @@
+/* Steps a robot in MuJoCo, and reads it. A free base's joint comes first, and then the robot's own. */
+#include <math.h>
+#include <string.h>
+
+#include <mujoco/mujoco.h>
+
+enum { POSITION, VELOCITY, TORQUE };
+
+typedef struct { int32_t joint, mode; double effort, speed, response; } actuator;
+
+typedef struct {
+    void *model, *data;
+    void (*prepare)(void *, void *), (*integrate)(void *, void *); /* mj_step1 and mj_step2 */
+    const actuator *actuators;
+    const int32_t *actuator_of; /* for each joint, or -1 */
+    int32_t joints, substeps;
+} engine;
+
+/* A motor is the joint's dry friction, measured from the wanted speed and not from rest. It is then
+ * a constraint with a limited torque, solved with the contacts, as in PyBullet. MuJoCo's own
+ * actuators are unstable at this stiffness once they saturate. */
+static void drive(const engine *e, const double *commands) {
+    const mjModel *m = e->model;
+    mjData *d = e->data;
+    for (int row = d->ne; row < d->ne + d->nf; row++) {
+        const int dof = d->efc_id[row], joint = dof - (int)(m->nv - e->joints), at = e->actuator_of[joint];
+        if (at < 0) continue;
+        const actuator *a = e->actuators + at;
+        if (a->mode == TORQUE) {
+            d->qfrc_applied[dof] = commands[at] * (d->qvel[dof] * copysign(1, commands[at]) < a->speed);
+            continue;
+        }
+        const double error = commands[at] - d->qpos[m->nq - e->joints + joint];
+        const double speed = a->mode == POSITION ? a->response * error : commands[at];
+        d->efc_aref[row] += d->efc_KBIP[4 * row + 1] * fmax(-a->speed, fmin(a->speed, speed));
+        d->efc_frictionloss[row] = a->effort;
+    }
+}
+
+/* Between steps, MuJoCo has prepared the next one, so its positions are current. */
+void engine_advance(void *self, const double *commands) {
+    const engine *e = self;
+    for (int32_t step = 0; step < e->substeps; step++) {
+        if (commands) drive(e, commands);
+        e->integrate(e->model, e->data);
+        e->prepare(e->model, e->data);
+    }
+}
+
+/* Each joint's angle, and the position and rotation of each link's centre. */
+void engine_observe(void *self, double *angles, double *poses) {
+    const engine *e = self;
+    const mjModel *m = e->model;
+    const mjData *d = e->data;
+    memcpy(angles, d->qpos + m->nq - e->joints, sizeof(double) * (size_t)e->joints);
+    for (int body = 1; body < m->nbody; body++, poses += 7) {
+        const double *a = d->xquat + 4 * body, *b = m->body_iquat + 4 * body; /* w first */
+        memcpy(poses, d->xipos + 3 * body, 3 * sizeof(double));
+        poses[3] = a[0] * b[1] + a[1] * b[0] + a[2] * b[3] - a[3] * b[2];
+        poses[4] = a[0] * b[2] - a[1] * b[3] + a[2] * b[0] + a[3] * b[1];
+        poses[5] = a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0];
+        poses[6] = a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3];
+    }
+}

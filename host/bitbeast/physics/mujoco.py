@@ -1,0 +1,181 @@
+"""MuJoCo as an engine. Its steps are taken from C, so that a compiled plant can take them too."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from bitbeast.physics.engine import Engine, Stepping
+from bitbeast.physics.model import GRAVITY, Link, Pose, RobotModel, Shape, Vector
+from bitbeast.physics.scene import outline
+from bitbeast_tools.binding import Library
+from bitbeast_tools.cache import packaged
+
+mujoco.set_mju_user_warning(lambda message: None)  # a blow-up is found from the motion
+
+_FOLDER = Path(mujoco.__file__).parent
+_MODES = ("position", "velocity", "torque")
+_SOFT = (0.01, 1)
+"""The seconds and the damping of the ground and the stops. MuJoCo keeps them above two steps."""
+_LEAST_FRICTION = 1e-9
+"""A motor takes the place of its joint's friction, so there must be some."""
+
+
+def _placed(pose: Pose) -> dict[str, Any]:
+    return {"pos": pose.position, "quat": (pose.rotation[3], *pose.rotation[:3])}
+
+
+def _add_shape(spec: Any, body: Any, shape: Shape, pose: Pose, **settings: Any) -> None:
+    size = [*shape.size, 0, 0][:3]
+    if shape.kind in ("cylinder", "capsule"):
+        size[1] /= 2
+    if shape.kind == "hull":
+        settings["meshname"] = f"hull{len(spec.meshes)}"
+        spec.add_mesh(name=settings["meshname"], uservert=shape.size)
+    kind = getattr(mujoco.mjtGeom, f"mjGEOM_{shape.kind.replace('hull', 'mesh').upper()}")
+    body.add_geom(type=kind, size=size, solref=_SOFT, **_placed(pose), **settings)
+
+
+def _inertia(link: Link) -> Any:
+    """One that comes from its shapes is that of the box round them, as in PyBullet."""
+    if link.inertia or not link.shapes:
+        return link.inertia or [link.mass * 1e-3] * 3
+    squares = np.ptp(np.vstack(list(map(outline, link.shapes))), axis=0) ** 2
+    return link.mass * (squares.sum() - squares) / 12
+
+
+def specify(model: RobotModel, step: float) -> Any:
+    """As an `MjSpec` with no actuators. The first joint is the base's, if that is free."""
+    spec, driven = mujoco.MjSpec(), {model.joints[each.joint].name for each in model.actuators}
+    spec.compiler.degree, spec.memory = False, 4 << 20
+    spec.option.timestep, spec.option.gravity, spec.option.tolerance = step, (0, 0, -GRAVITY), 1e-6
+    spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET) | int(
+        mujoco.mjtDisableBit.mjDSBL_ISLAND
+    )
+    bodies, least = {-1: spec.worldbody}, min(link.friction for link in model.links)
+    # MuJoCo takes the greater of two frictions.
+    fixed = {"contype": 0, "conaffinity": 1, "friction": (least, 0.005, 1e-4)}
+    if not model.anchored:
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), solref=_SOFT, **fixed
+        )
+    for shape in model.obstacles:
+        _add_shape(spec, spec.worldbody, shape, shape.pose, **fixed)
+    for number, link in enumerate(model.links):
+        body = bodies[number] = bodies[link.parent].add_body(name=link.name, **_placed(link.pose))
+        body.ipos, body.iquat = _placed(link.centre).values()
+        body.mass, body.inertia, body.explicitinertial = link.mass, _inertia(link), True
+        if link.parent < 0 and not model.anchored:
+            body.add_freejoint()
+        for shape in link.shapes:
+            moving = {"contype": 1, "conaffinity": 0, "friction": (link.friction, 0.005, 1e-4)}
+            _add_shape(spec, body, shape, link.centre.then(shape.pose), **moving)
+        for joint in link.joints:
+            body.add_joint(
+                name=joint.name,
+                type=mujoco.mjtJoint.mjJNT_SLIDE if joint.slides else mujoco.mjtJoint.mjJNT_HINGE,
+                axis=joint.axis,
+                range=joint.stops or (0, 0),
+                armature=joint.armature,
+                damping=joint.damping,
+                frictionloss=max(joint.friction, _LEAST_FRICTION * (joint.name in driven)),
+                solref_limit=_SOFT,
+                solref_friction=(0, -1 / step),
+                solimp_friction=(0.999, 0.999, 1, 0.5, 2),
+            )
+    return spec
+
+
+@lru_cache(maxsize=2)
+def _compiled(model: RobotModel, step: float) -> Any:
+    return specify(model, step).compile()
+
+
+@cache
+def _library() -> Library:
+    flags = [f"-I{_FOLDER / 'include'}", f"-DHEADERS={mujoco.mj_version()}"]
+    return Library(
+        packaged(__package__, "mujoco.c"), "mujoco.c", what="MuJoCo's motors", flags=flags
+    )
+
+
+@cache
+def step_functions() -> tuple[Any, Any]:
+    """MuJoCo's own, so that our C need not be linked with it."""
+    from cffi import FFI
+
+    (ffi := FFI()).cdef("void mj_step1(void *, void *); void mj_step2(void *, void *);")
+    theirs = ffi.dlopen(str(min([*_FOLDER.glob("libmujoco.*"), *_FOLDER.glob("mujoco.dll")])))
+    return theirs.mj_step1, theirs.mj_step2
+
+
+class Mujoco(Engine):
+    def __init__(self, model: RobotModel, stepping: Stepping, start: Pose) -> None:
+        super().__init__(model, stepping, start)
+        step, library, count = stepping.tick / stepping.substeps, _library(), len(model.joints)
+        self._model = specify(model, step).compile() if model.anchored else _compiled(model, step)
+        self._data, self._c, ffi = mujoco.MjData(self._model), library.c, library.ffi
+        self._angles, self._poses = (ffi.new("double[]", n) for n in (count, 7 * len(model.links)))
+        places = {each.joint: place for place, each in enumerate(model.actuators)}
+        actuators = [(a.joint, _MODES.index(a.mode), *a[2:]) for a in model.actuators]
+        self._ffi, self._struct = (
+            ffi,
+            library.new(
+                "engine",
+                model=ffi.cast("void *", self._model._address),
+                data=ffi.cast("void *", self._data._address),
+                prepare=step_functions()[0],
+                integrate=step_functions()[1],
+                actuators=ffi.new("actuator[]", actuators),
+                actuator_of=ffi.new("int32_t[]", [places.get(joint, -1) for joint in range(count)]),
+                joints=count,
+                substeps=stepping.substeps,
+            ),
+        )
+        self._move(start)
+
+    def compiled(self) -> tuple[Any, Any, Any]:
+        return self._struct, self._c.engine_advance, self._c.engine_observe
+
+    def _move(self, frame: Pose) -> None:
+        position, rotation = _placed(frame).values()
+        if self.model.anchored:
+            self._model.body_pos[1], self._model.body_quat[1] = position, rotation
+            mujoco.mj_setConst(self._model, mujoco.MjData(self._model))
+        else:
+            self._data.qpos[:7] = *position, *rotation
+        mujoco.mj_step1(self._model, self._data)
+
+    def advance(self, commands: Sequence[float] | None) -> None:
+        self._c.engine_advance(self._struct, self._ffi.NULL if commands is None else commands)
+
+    def joints(self) -> tuple[Sequence[float], Sequence[float]]:
+        count = len(self._angles)
+        return self._data.qpos[-count:].tolist(), self._data.qvel[-count:].tolist()
+
+    def base(self) -> Pose:
+        x, y, z, i, j, k, w = self.poses()[:7]
+        return Pose((x, y, z), (i, j, k, w))
+
+    def spin(self) -> Vector:
+        x, y, z = self._data.cvel[1, :3].tolist()
+        return x, y, z
+
+    def poses(self) -> list[float]:
+        self._c.engine_observe(self._struct, self._angles, self._poses)
+        return self._ffi.unpack(self._poses, len(self._poses))
+
+    def contacts(self, within: float) -> list[tuple[int, Vector]]:
+        touching = self._data.contact
+        links = self._model.geom_bodyid[touching.geom].max(axis=1) - 1
+        return list(zip(links.tolist(), touching.pos.tolist(), strict=True))
+
+    def set_joints(self, angles: Sequence[float], speeds: Sequence[float]) -> None:
+        self._data.qpos[-len(angles) :], self._data.qvel[-len(speeds) :] = angles, speeds
+        mujoco.mj_step1(self._model, self._data)
+
+    def set_base(self, pose: Pose) -> None:
+        self._move(pose.then(self.model.links[0].centre.inverse()))

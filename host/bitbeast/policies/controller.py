@@ -1,0 +1,168 @@
+"""A controller as a policy. Every sensor and motor is scaled here, whichever backend computes."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from bitbeast.policies.base import Policy
+from bitbeast.policies.spaces import Spaces
+from bitbeast_firmware.kernel import kernel_sources
+from bitbeast_firmware.native import slot_fields
+from bitbeast_model import Controller, Motor, Network, NeuronModel, Sensor
+from bitbeast_model.generator import derive_seed
+from bitbeast_model.scaling import MOTOR_KINDS
+from bitbeast_tools.binding import Library
+from bitbeast_tools.cache import packaged
+from bitbeast_tools.errors import BitbeastError
+
+__all__ = ["Controller", "ControllerPolicy", "LoadedPolicy", "Motor", "Sensor", "slot_seed"]
+
+
+@lru_cache(maxsize=4096)
+def slot_seed(episode_seed: int) -> int:
+    """The seed of the controller's own generator in an episode."""
+    return derive_seed("slot", episode_seed)
+
+
+@cache
+def _library(model: NeuronModel) -> Library:
+    sources = kernel_sources(model) | packaged(__package__, "controller.c")
+    return Library(sources, "controller.c", what=f"the controller for {model}")
+
+
+@dataclass(eq=False)
+class ControllerPolicy(Policy):
+    """`sources` has the place of each sensor among the `readings` that a task gives.
+
+    `predict` steps the network in the C kernel. For another backend, call `sense` and `act`.
+    """
+
+    network: Network
+    sensors: Sequence[Sensor]
+    motors: Sequence[Motor]
+    sources: Sequence[int]
+    readings: int
+    noise: float = 0.0
+    watched: bool = False
+    """Whether it keeps what it has `seen`."""
+
+    def __post_init__(self) -> None:
+        self._state: Any = None
+
+    def _build(self) -> None:
+        library, top = _library(self.network.model), self.network.model.signal.top
+        self._c, self._ffi, new = library.c, library.ffi, library.ffi.new
+        sensors = [
+            (at, (s.low + s.high) / 2, s.high - s.low, s.full(top), s.gain, s.offset, s.shift)
+            for at, s in zip(self.sources, self.sensors, strict=True)
+        ]
+        motors = [
+            (MOTOR_KINDS.index(m.kind), len(m.outputs), (m.low + m.high) / 2, (m.high - m.low) / 2)
+            for m in self.motors
+        ]
+        places = [place for motor in self.motors for place in motor.precedence]
+        self._readings, self._commands = (
+            new("double[]", self.readings),
+            new("double[]", len(motors)),
+        )
+        self._levels, self._outputs = new("bb_code[]", len(sensors) + len(places)), len(places)
+        self._state = library.new(
+            "controller",
+            slot=slot_fields(self.network),
+            sensors=new("sensor[]", sensors),
+            motors=new("motor[]", motors),
+            precedence=new("int32_t[]", places),
+            levels=self._levels,
+            seen=new("double[]", 3 * len(sensors)) if self.watched else library.ffi.NULL,
+            noise=self.noise,
+            motor_count=len(motors),
+        )
+
+    def reset(self, seed: int = 0) -> None:
+        if self._state is None:
+            self._build()
+        self._c.controller_reset(self._state, seed & 0xFFFF_FFFF, slot_seed(seed))
+
+    def _take(self, readings: Any) -> Any:
+        try:
+            self._readings[0 : self.readings] = readings
+        except (TypeError, ValueError):
+            raise BitbeastError(
+                f"a tick needs a row of {self.readings} readings, not {readings!r:.80}"
+            ) from None
+        return self._readings
+
+    def unsound(self, number: int, readings: Any) -> BitbeastError:
+        """What it means when the C returns `number`."""
+        value = readings[self.sources[number - 1]]
+        return BitbeastError(f"the sensor {self.sensors[number - 1].name!r} read {value}")
+
+    def predict(self, observation: Any) -> Any:
+        commands = self._commands
+        if number := self._c.controller_predict(self._state, self._take(observation), commands):
+            raise self.unsound(number, self._readings)
+        return self._ffi.unpack(commands, len(commands))
+
+    def sense(self, readings: Any) -> list[float]:
+        """The levels of the network's inputs."""
+        if number := self._c.controller_sense(self._state, self._take(readings)):
+            raise self.unsound(number, self._readings)
+        return self._ffi.unpack(self._levels, len(self.sensors))
+
+    def act(self, levels: Sequence[float]) -> list[float]:
+        """The commands for the levels of the network's outputs, after which there may be others."""
+        self._levels[0 : self._outputs] = levels[: self._outputs]
+        self._c.controller_act(self._state, self._commands)
+        return self._ffi.unpack(self._commands, len(self._commands))
+
+    def compiled(self) -> tuple[Any, Any]:
+        return self._c.controller_predict, self._state
+
+    def seen(self) -> np.ndarray | None:
+        if not self.watched:
+            return None
+        return np.reshape(self._ffi.unpack(self._state.seen, 3 * len(self.sensors)), (-1, 3)).T
+
+    def numbed(self, spared: Container[str]) -> Self:
+        """Its other sensors stand still: at 0, or in the middle of a range that has no 0."""
+        model, sensors = self.network.model, []
+        for each in self.sensors:
+            value, top = (
+                0 if each.low <= 0 <= each.high else (each.low + each.high) / 2,
+                model.signal.top,
+            )
+            if model.bits:
+                level = each.level(each.reading(value, top), top)
+            else:
+                level = (value - each.low) / (each.high - each.low) * each.gain + each.offset
+            still = replace(each, gain=0, offset=level, shift=0)
+            sensors.append(each if each.name in spared else still)
+        return replace(self, sensors=sensors)
+
+
+@dataclass(eq=False)
+class LoadedPolicy(Policy):
+    """A controller by itself, which takes its task's observations and gives its actions."""
+
+    controller: Controller
+
+    def __post_init__(self) -> None:
+        own, count = self.controller, len(self.controller.sensors)
+        self._inner = ControllerPolicy(own.network, own.sensors, own.motors, range(count), count)
+        self._read: Any = lambda readings: readings
+        self._write: Any = np.array
+        if own.spaces:
+            spaces = Spaces.parse(own.spaces)
+            spaces.check(count, len(own.motors))
+            self._read, self._write = spaces.observation.reader(), spaces.action.writer()
+        self.reset()
+
+    def reset(self, seed: int = 0) -> None:
+        self._inner.reset(seed)
+
+    def predict(self, observation: Any) -> Any:
+        """A Gymnasium action; or for any other task, an array of each motor's command."""
+        return self._write(self._inner.predict(self._read(observation)))

@@ -1,1 +1,0 @@
-"""The Sussex robot, which the tasks `wander`, `enclose` and `seek` share. See docs/rovers.md."""

@@ -1,0 +1,1 @@
+"""One evolution from start to end: its loop, its folder, and its champion."""

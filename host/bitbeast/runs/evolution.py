@@ -1,0 +1,200 @@
+"""The loop of a run: ask, evaluate, tell and store, and at the end pick a champion."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from bitbeast.evaluation.evaluator import Evaluator
+from bitbeast.evaluation.scoring import (
+    baselines,
+    descriptors_of,
+    episode_seeds,
+    fitness_of,
+    pick,
+    reaches,
+    score,
+)
+from bitbeast.genomes.encoding import Genome
+from bitbeast.runs.provenance import Provenance
+from bitbeast.runs.run import Champion, Generation, Run
+from bitbeast.runs.store import Records, compact
+from bitbeast.runs.vetting import UNREPEATABLE, repeats
+from bitbeast.searches.base import FAULTY, Evaluated, Search, generation_rng
+from bitbeast.tasks.base import Job
+from bitbeast_tools.errors import InputError
+from bitbeast_tools.process import announce
+
+Progress = Callable[[int, int, float | None], None]
+"""Is told the generations that are finished, those wanted, and the latest best fitness."""
+Keep = Callable[[Records], None]
+
+
+def unwatched(done: int, wanted: int, best: float | None) -> None:
+    pass
+
+
+class Evolution:
+    """Takes `run` to its end. With no `keep`, nothing is stored."""
+
+    def __init__(self, run: Run, evaluator: Evaluator, keep: Keep | None = None) -> None:
+        self._task, self._evaluator, self._keep, self._run = run.task, evaluator, keep, run
+        self._experiment = run.task.experiment
+        self._search = run.search()
+        self._examine()
+        self._clock, self._ticks = time.perf_counter(), evaluator.ticks
+
+    def _seeds(self, generation: int) -> list[int]:
+        return episode_seeds(self._experiment, "training", self._experiment.episodes, generation)
+
+    def _examine(self) -> None:
+        """Find out whether the task repeats, and is still the one that the run began with."""
+        run, task = self._run, self._task
+        changed, present = run.provenance.changed(task), Provenance.of(task)
+        found, repeatable = [], run.findings["repeats"] and repeats(task)
+        if run.generations and (why := self._difference(repeatable, changed, present)):
+            cause = " or ".join(changed) or "a plugin, a library or the processor"
+            raise InputError(
+                f"{cause} has changed: {why}. Restore it, or start a new run with "
+                f"--from {run.folder} --generation {len(run.generations)}"
+            )
+        if changed and run.generations:
+            found.append(
+                f"{' and '.join(changed)} changed after generation {len(run.generations)}, "
+                "though the evaluations that were repeated came out the same"
+            )
+        found += [UNREPEATABLE] * (not repeatable)
+        for warning in found:
+            announce(f"warning: {warning}")
+        warnings = list(dict.fromkeys([*run.findings["warnings"], *found]))
+        run.findings, run.provenance = {"repeats": repeatable, "warnings": warnings}, present
+        if self._keep:
+            self._keep({("findings", 0): run.findings, ("provenance", 0): present.model_dump()})
+
+    def _difference(self, repeatable: bool, changed: list[str], present: Provenance) -> str | None:
+        """Repeat stored work, so that results of different code are never mixed in a run.
+
+        The fittest genome may not feel a change to users' code, so the first generation, which is
+        the most varied, and the baselines are repeated too.
+        """
+        run, witness, task = self._run, self._run.witness, self._task
+        if not repeatable:
+            return (
+                "the task does not repeat, so nothing shows that it is alike" if changed else None
+            )
+        seeds = self._seeds(len(run.generations))
+        (again,) = self._evaluate([run.decode(witness["genome"])], seeds, witness["bar"])
+        if again.fitness != witness["fitness"]:
+            return f"a genome that had the fitness {witness['fitness']} now gets {again.fitness}"
+        if not (present.sources or run.provenance.sources):
+            return None
+        if self._generation(run.search(afresh=True), 1)[0].digest != run.generations[0].digest:
+            return "the first generation now gets other fitnesses"
+        for champion in [*run.champions.values()][-1:]:
+            seeds = episode_seeds(task.experiment, "test", task.experiment.test_episodes)
+            played = baselines(task, self._evaluator, Job(None, seeds, task.scoring))
+            for name, results in zip(task.baselines(), played, strict=True):
+                sound = not any(each.fault for each in results)
+                now = fmean(each.score for each in results)
+                if sound and not math.isclose(now, champion.baselines.get(name, now)):
+                    return f"the baseline {name} scored {champion.baselines[name]}, and now {now}"
+        return None
+
+    def finish(self, progress: Progress, minutes: float | None = None) -> None:
+        run, generations = self._run, self._run.generations
+        deadline = time.monotonic() + 60 * (minutes or math.inf)
+        while True:
+            wanted = len(generations) if run.over else run.settings["generations"]
+            progress(len(generations), wanted, generations[-1].training if generations else None)
+            if run.over:
+                break
+            generation, witness = self._generation(self._search, number := len(generations) + 1)
+            enough, (ticks, seconds) = self._enough(number), self._spent()
+            generations.append(replace(generation, ticks=ticks, seconds=seconds, enough=enough))
+            records: dict[tuple[str, int], Any] = {("generation", number): vars(generations[-1])}
+            if time.monotonic() > deadline and not run.over:
+                run.settings["generations"] = number
+                records["experiment", 0] = run.settings
+            if self._keep:
+                state = {"generations": number, "search": self._search.state(), "witness": witness}
+                self._keep(records | {("checkpoint", 0): state})
+        if run.champion is None:
+            champion = run.champions[len(generations)] = self._champion()
+            if self._keep:
+                self._keep({("champion", len(generations)): vars(champion)})
+
+    def _spent(self) -> tuple[int, float]:
+        """Ticks and seconds since the last call."""
+        before = self._ticks, self._clock
+        self._ticks, self._clock = self._evaluator.ticks, time.perf_counter()
+        return self._ticks - before[0], self._clock - before[1]
+
+    def _enough(self, number: int) -> bool:
+        best, enough = self._search.best(), self._experiment.enough
+        if enough is None or best.fitness < enough:
+            return False
+        return reaches(self._task, self._evaluator, best.genome, enough, number)
+
+    def _generation(self, search: Search, number: int) -> tuple[Generation, dict[str, Any]]:
+        """And its witness: an evaluation that `resume` can repeat."""
+        experiment, task = self._experiment, self._task
+        rng = generation_rng(experiment, number)
+        seeds = self._seeds(number)
+        bar, evaluated = search.bar() if experiment.race else None, list[Evaluated]()
+        while len(evaluated) < experiment.population:
+            asked = search.ask(rng, experiment.population - len(evaluated))
+            search.tell(told := self._evaluate(asked, seeds, bar))
+            evaluated += told
+
+        stored = [task.encoding.to_json(each.genome) for each in evaluated]
+        fitness = [each.fitness for each in evaluated]
+        fittest = fitness.index(max(fitness))
+        witness = {"genome": stored[fittest], "bar": bar, "fitness": fitness[fittest]}
+        before = self._run.generations[-1].digest if number > 1 else ""
+        digest = hashlib.sha256(compact([before, stored, fitness]).encode()).hexdigest()
+        best, scores = search.best(), list(evaluated[fittest].scores)
+        genome = task.encoding.to_json(best.genome)
+        return Generation(fitness, genome, best.fitness, digest, 0, 0, scores), witness
+
+    def _evaluate(
+        self, genomes: list[Genome], seeds: list[int], bar: float | None
+    ) -> list[Evaluated]:
+        """With a `bar`, only those that reach it in their first episode play the others."""
+        first = seeds if bar is None else seeds[:1]
+        played = self._evaluator.run(
+            [Job(each, first, self._task.training, bar) for each in genomes]
+        )
+        if bar is not None and len(seeds) > 1:
+            hopeful = [n for n, (one,) in enumerate(played) if not one.fault and one.score >= bar]
+            rest = [Job(genomes[n], seeds[1:], self._task.training, bar) for n in hopeful]
+            for n, results in zip(hopeful, self._evaluator.run(rest), strict=True):
+                played[n] += results
+        evaluated = []
+        for genome, results in zip(genomes, played, strict=True):
+            fitness, scores = fitness_of(self._task, genome, results), [r.score for r in results]
+            descriptors = descriptors_of(results) if fitness != FAULTY else {}
+            evaluated.append(Evaluated(genome, fitness, descriptors, scores))
+        return evaluated
+
+    def _champion(self) -> Champion:
+        """The candidates are the distinct bests of the most promising generations."""
+        task, evaluator, generations = self._task, self._evaluator, self._run.generations
+        born: dict[str, int] = {}
+        confirmed = [len(generations)] * bool(generations[-1].enough)
+        for number in (*confirmed, *self._search.promising([g.fitness for g in generations])):
+            if len(born) < self._experiment.candidates:
+                born.setdefault(compact(generations[number - 1].best), number)
+        numbers = list(born.values())
+        candidates = [self._run.genome(number) for number in numbers]
+        best = pick(task, evaluator, candidates)
+        seeds = episode_seeds(self._experiment, "test", self._experiment.test_episodes)
+        scored = score(task, evaluator, Job(candidates[best], seeds, task.scoring))
+        ticks, seconds = self._spent()
+        figures: dict[str, Any] = {
+            k: v for k, v in scored.items() if k in Champion.__dataclass_fields__
+        }
+        kept = task.controller(candidates[best]).to_json() if self._keep else None
+        return Champion(numbers[best], **figures, ticks=ticks, seconds=seconds, controller=kept)

@@ -1,0 +1,102 @@
+"""A task whose plant is in C, as rollout.h describes. Another engine replaces only its motion."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from bitbeast.physics.engine import Engine
+from bitbeast.physics.scene import Camera, Scenery
+from bitbeast.policies.base import Constant
+from bitbeast.policies.controller import ControllerPolicy
+from bitbeast.tasks.base import Job, Result, Simulation, Task, Trial
+from bitbeast_tools.binding import Library, defines
+from bitbeast_tools.cache import packaged
+
+
+def plant_library(package: str, constants: Mapping[str, object]) -> Library:
+    """Of the `plant.c` in `package`, which finds `constants` through plant.h."""
+    sources = defines(constants) | packaged("bitbeast_firmware", "generator.h")
+    sources |= packaged(__package__, "plant.h") | packaged(package, "plant.c")
+    what = f"the plant of {package.rpartition('.')[2]}"
+    return Library(sources | packaged(__package__, "rollout.h"), "plant.c", what=what)
+
+
+class Plant(ABC):
+    """One `plant` of a library, which plays one episode after another."""
+
+    engine: Engine | None = None
+    """What moves it, unless its own C does."""
+
+    def __init__(self, library: Library, readings: int, commands: int, **fields: Any) -> None:
+        self.c, self.ffi, self.state = library.c, library.ffi, library.new("plant", **fields)
+        self.readings, self.commands = (self.ffi.new("double[]", n) for n in (readings, commands))
+
+    def reset(self, seed: int) -> bool:
+        """Returns whether the episode goes on."""
+        return self.c.plant_begin(self.state, seed, self.readings)
+
+    def advance(self) -> None:
+        self.c.plant_advance(self.state)
+
+    def result(self) -> Result:
+        return Result(self.state.score)
+
+    @abstractmethod
+    def scenery(self) -> Scenery: ...
+
+    @abstractmethod
+    def show(self, camera: Camera) -> None: ...
+
+    def close(self) -> None:
+        if self.engine:
+            self.engine.close()
+
+
+class CompiledTask(Task):
+    trusted, at_once = True, 128
+
+    @abstractmethod
+    def plant(self, trial: Trial) -> Plant: ...
+
+    def simulate(self, trial: Trial) -> Simulation:
+        with closing(self.plant(trial)) as plant:
+            c, state, readings, unpack = plant.c, plant.state, plant.readings, plant.ffi.unpack
+            going, count = plant.reset(trial.seed), len(readings)
+            if trial.camera:
+                trial.camera.begin(plant.scenery())
+            while going:
+                if trial.camera:
+                    plant.show(trial.camera)
+                c.plant_act(state, (yield unpack(readings, count)))
+                plant.advance()
+                going = c.plant_observe(state, readings)
+            return plant.result()
+
+    def play_compiled(self, job: Job) -> list[Result] | None:
+        if job.physics.engine == "pybullet":  # which only Python can step
+            return None
+        (policy, physics), results = self.prepare(job), []
+        if policy is job.policy:
+            policy = policy.fresh()
+        with closing(self.plant(Trial(job.genome, 0, physics, job.bar))) as plant:
+            policy.reset()
+            if isinstance(policy, Constant):
+                plant.commands[0 : len(plant.commands)] = policy.commands
+            elif not policy.compiled():
+                return None
+            predict, data = policy.compiled() or (plant.ffi.NULL,) * 2
+            arguments = (
+                plant.state,
+                plant.ffi.cast("prediction", predict),
+                data,
+                plant.readings,
+                plant.commands,
+            )
+            for seed in job.seeds:
+                policy.reset(seed)
+                ticks = plant.c.plant_play(*arguments) if plant.reset(seed) else 0
+                if ticks < 0 and isinstance(policy, ControllerPolicy):
+                    raise policy.unsound(-ticks, plant.readings)
+                results.append(Result(*plant.result()[:4], ticks, policy.seen()))
+        return results

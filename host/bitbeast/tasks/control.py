@@ -1,0 +1,175 @@
+"""A task whose body is given, so that only its controller evolves."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_POPULATION, Experiment
+from bitbeast.genomes.encoding import BrainEncoding, Genome
+from bitbeast.genomes.fitted import FittedEncoding
+from bitbeast.genomes.genes import Genes
+from bitbeast.genomes.grown import GrownEncoding
+from bitbeast.genomes.networks import NetworkEncoding
+from bitbeast.policies.base import Policy
+from bitbeast.policies.controller import ControllerPolicy
+from bitbeast.tasks import fittings, matching
+from bitbeast.tasks.base import Task, off
+from bitbeast_model.controller import Controller
+from bitbeast_model.documents import Caseless
+from bitbeast_model.network import MAX_SIGNALS
+from bitbeast_model.scaling import MAX_READING_BITS, Motor, Sensor
+from bitbeast_tools.errors import InputError
+
+Ends = tuple[Sequence[Sensor], Sequence[Motor]]
+
+
+class BodySettings(Experiment):
+    """The keys of every task with a given body."""
+
+    ties: Caseless[Literal["evolved", "first"]] = "evolved"
+    gains: bool = False
+    reading_bits: int = Field(12, ge=8, le=MAX_READING_BITS)
+    trims: bool = False
+    one_tempo: bool = False
+
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"ties": "first"} | stored
+
+    def genetic(self) -> set[str]:
+        waves = "frequency" in self.neuron_model().parameters
+        return super().genetic() | ({"one_tempo"} if waves else set())
+
+
+class ControlSettings(BodySettings):
+    """The defaults that control an unknown plant best."""
+
+    gains: bool = True
+    topology: Caseless[str] = "layered"
+    neurons: int = Field(10, ge=1, le=MAX_SIGNALS)
+    start: Caseless[Literal["random", "rest"]] = "rest"
+    search: Caseless[str] = "cma-es"
+    population: int = Field(16, ge=2, le=MAX_POPULATION)
+    generations: int = Field(375, ge=1, le=MAX_GENERATIONS)
+    engine: Caseless[str] = "analytic"
+    episodes: int = Field(4, ge=1, le=MAX_EPISODES)
+    candidates: int = Field(16, ge=1, le=1000)
+    test_episodes: int = Field(100, ge=2, le=MAX_EPISODES)
+
+
+class ControlTask(Task):
+    """A subclass has a `name`, `sensors` and `motors`, and defines `simulate`.
+
+    Example:
+        class Tank(ControlTask):
+            name, sensors, motors = "tank", [Sensor("depth", 0, 2, "m")], [Motor("pump", -1, 1)]
+
+            def simulate(self, trial):
+                depth = np.random.default_rng(trial.seed).uniform(0, 2)
+                for _ in range(50):
+                    (pump,) = yield [depth]
+                    depth += pump / 20
+                return -abs(depth - 1)
+    """
+
+    engines: ClassVar[tuple[str, ...]] = ("analytic",)
+    Settings: ClassVar[type[BodySettings]] = ControlSettings
+    sensors: Sequence[Sensor]
+    motors: Sequence[Motor]
+    readings: Sequence[Sensor] = ()
+    """What `simulate` yields, if that is more than the controller's `sensors`."""
+    own_fittings: Sequence[int] = ()
+    """The usual code of each further gene that shapes its body."""
+    encoding: BrainEncoding
+    experiment: BodySettings
+
+    def __init__(self, experiment: BodySettings) -> None:
+        super().__init__(experiment)
+        outputs = [name for motor in self.motors for name in motor.outputs]
+        for names in ([sensor.name for sensor in self.sensors], outputs):
+            for name, count in Counter(name.strip().lower() for name in names).items():
+                if count > 1 or not name:
+                    raise InputError(f"sensors and motors each need their own name, not {name!r}")
+        self.readings = self.readings or self.sensors
+        places = {reading.name: place for place, reading in enumerate(self.readings)}
+        self._sources = [places[sensor.name] for sensor in self.sensors]
+        sizes = experiment, len(self.sensors), len(outputs)
+        if experiment.topology == "grown":
+            self.encoding = GrownEncoding(*sizes)
+        else:
+            self.encoding = NetworkEncoding(*sizes, one_tempo=experiment.one_tempo)
+        self._gains = len(self.sensors) * (experiment.gains and bool(self.model.links))
+        self._trims = len(self.motors) * experiment.trims
+        evolved = experiment.ties == "evolved" and bool(self.model.bits)
+        self._ties = evolved * sum(len(m.outputs) for m in self.motors if fittings.can_tie(m))
+        self._usual = [
+            fittings.PLAIN_GAIN * self._gains,
+            fittings.PLAIN_TRIM * self._trims,
+            fittings.PLAIN_PRECEDENCE * self._ties,
+            self.own_fittings,
+        ]
+        kinds = fittings.GENE, fittings.GENE, fittings.PRECEDENCE, fittings.GENE
+        if runs := [run for run, usual in zip(kinds, self._usual, strict=True) for _ in usual]:
+            self.encoding = FittedEncoding(self.encoding, Genes(runs, experiment))
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            role: [{key: getattr(end, key) for key in keys} for end in ends]
+            for role, ends, keys in (
+                ("sensors", self.sensors, ("name", "low", "high", "unit")),
+                ("motors", self.motors, ("name", "low", "high", "unit", "kind")),
+            )
+        }
+
+    def adopt(self, ancestor: Task, stored: Any) -> Genome:
+        """Gains, trims and further genes that the ancestor lacked get their usual codes."""
+        if not isinstance(ancestor, ControlTask):
+            raise ValueError("its body evolved with it")
+        theirs, codes = iter(stored.get("fittings", ())), list[int]()
+        for had, usual in zip(ancestor._usual, self._usual, strict=True):
+            codes += [*islice(theirs, len(had)), *usual[len(had) :]][: len(usual)]
+        return self.encoding.adopt(stored | {"fittings": codes})
+
+    def baselines(self) -> Mapping[str, Policy]:
+        return {"none": off(self.motors)}
+
+    def fittings_of(self, genome: Genome) -> Sequence[int]:
+        """The codes of `own_fittings`. A baseline has the usual ones."""
+        if genome is None or not self.own_fittings:
+            return self.own_fittings
+        return genome.fittings[-len(self.own_fittings) :].tolist()
+
+    def ends(self, genome: Genome) -> Ends:
+        """The sensors and motors, as the genome has fitted them."""
+        sensors, motors = self.sensors, self.motors
+        if self._gains or self._trims:
+            pairs = iter(genome.fittings[: 2 * (self._gains + self._trims)].reshape(-1, 2).tolist())
+            widths = self.experiment.reading_bits, self.model.bits and self.model.signal.top
+            if self._gains:
+                sensors = [fittings.amplified(each, next(pairs), *widths) for each in sensors]
+            if self._trims:
+                motors = [fittings.trimmed(each, next(pairs)) for each in motors]
+        if self._ties:
+            codes = iter(genome.fittings[2 * (self._gains + self._trims) :].tolist())
+            motors = [fittings.ranked(each, codes) for each in motors]
+        return sensors, motors
+
+    def controller(self, genome: Genome) -> Controller:
+        (sensors, motors), neurons = self.ends(genome), self.encoding.names(genome)
+        taken = {sensor.name.strip().lower() for sensor in sensors}
+        while taken & set(neurons):
+            neurons = tuple(f"{name}_" for name in neurons)
+        return Controller(self.encoding.grow(genome), tuple(sensors), neurons, tuple(motors))
+
+    def policy(self, genome: Genome) -> ControllerPolicy:
+        network = self.encoding.grow(genome)
+        return ControllerPolicy(network, *self.ends(genome), self._sources, len(self.readings))
+
+    def connect(self, controller: Controller) -> ControllerPolicy:
+        fitted, places = matching.fit(controller, self.sensors, self.motors)
+        sources = [self._sources[place] for place in places]
+        ends = fitted.sensors, fitted.motors
+        return ControllerPolicy(fitted.network, *ends, sources, len(self.readings))

@@ -1,0 +1,125 @@
+"""Makes Gymnasium environments: those that are registered, and those that are given from Python."""
+
+import json
+import pickle
+import re
+import secrets
+import warnings
+from collections.abc import Callable
+from functools import cache, partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bitbeast.tasks.gym import spaces
+from bitbeast_model.network import MAX_SIGNALS
+from bitbeast_tools.errors import InputError, unknown
+from bitbeast_tools.extras import extra
+
+if TYPE_CHECKING:
+    from gymnasium import Env
+
+Given: TypeAlias = "Env[Any, Any] | Callable[[], Env[Any, Any]]"
+_PREFIX = "python/"
+_given: dict[str, Any] = {}
+
+
+def gymnasium() -> Any:
+    return extra("gymnasium", "gym")
+
+
+def give(env: Given, name: str | None = None) -> str:
+    """Returns the name under which this process knows it from now on."""
+    if not (callable(env) or isinstance(env, gymnasium().Env)):
+        raise InputError(f"a task is a name, a file, an environment or a function, not {env!r:.60}")
+    label = getattr(env, "__name__", None) or type(getattr(env, "unwrapped", env)).__name__
+    name = name or _PREFIX + re.sub(r"\W", "", label) + "-" + secrets.token_hex(4)
+    _given[name] = env
+    sample.cache_clear()
+    return name
+
+
+def is_given(name: str) -> bool:
+    return name.startswith(_PREFIX)
+
+
+def _receive(name: str, pickled: bytes) -> None:
+    give(pickle.loads(pickled), name)
+
+
+def for_a_worker(name: str) -> Callable[[], None]:
+    try:
+        return partial(_receive, name, extra("cloudpickle", "gym").dumps(_given[name]))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"workers cannot be sent this environment ({error}); give jobs=1"
+        ) from None
+
+
+def find(name: str) -> str:
+    """Never `module:ID`, with which a shared run could import code."""
+    if name in _given:
+        return name
+    if is_given(name):
+        raise InputError(f"{name} was given from Python; give it again, as the argument `task`")
+    known = {each.lower(): each for each in gymnasium().registry}
+    if name.lower() not in known:
+        problem = unknown("Gymnasium environment", name, known)
+        raise InputError(f"{problem} (register one of your own in a file given with --plugin)")
+    return known[name.lower()]
+
+
+def is_stock(name: str) -> bool:
+    """Whether it is one of Gymnasium's own, which share no state."""
+    spec = gymnasium().registry.get(name)
+    return bool(
+        spec
+        and str(spec.entry_point).startswith("gymnasium.envs.")
+        and not spec.additional_wrappers
+    )
+
+
+def make(name: str, options: str) -> Any:
+    """`options` are the keywords of `gymnasium.make`, as JSON."""
+    settings = json.loads(options)
+    if name in _given:
+        env, steps = _given[name], settings.pop("max_episode_steps", None)
+        if not isinstance(env := env() if callable(env) else env, gymnasium().Env) or settings:
+            raise InputError(
+                "a function must return an environment, whose only option is max_episode_steps"
+            )
+        return gymnasium().wrappers.TimeLimit(env, steps) if steps else env
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # that a later version exists
+            return gymnasium().make(name, **settings | {"disable_env_checker": True})
+    except Exception as error:  # of whatever kind the environment raises for its options
+        raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
+
+
+@cache
+def sample(name: str, options: str) -> Any:
+    """One for looking at."""
+    env = make(name, options)
+    try:
+        size = spaces.describe(env.observation_space, "observation").size(one_hot=True)
+        spaces.describe(env.action_space, "action")
+        spaces.motors(env.action_space, rounded=False)
+        if size > MAX_SIGNALS // 2:
+            raise InputError(f"it has {size:,} observations, and the limit is {MAX_SIGNALS // 2:,}")
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return env
+
+
+def has_time_limit(env: Any) -> bool:
+    return isinstance(env, gymnasium().wrappers.TimeLimit) or (
+        isinstance(env, gymnasium().Wrapper) and has_time_limit(env.env)
+    )
+
+
+def own_step(env: Any) -> float | None:
+    """Seconds. Only the cart and pole calls that `tau`, which elsewhere is a time constant."""
+    inner = env.unwrapped
+    cart = any(each.__name__ == "CartPoleEnv" for each in type(inner).__mro__)
+    step = getattr(inner, "tau" if cart else "dt", None)
+    return round(float(step), 9) if isinstance(step, Real) and 1e-4 <= float(step) <= 10 else None

@@ -1,0 +1,165 @@
+"""The Sussex robot's tasks: `wander`, `enclose` and `seek`. See docs/rovers.md."""
+
+import math
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION
+from bitbeast.genomes.encoding import Genome
+from bitbeast.policies.base import Constant, Policy
+from bitbeast.tasks.base import Trial
+from bitbeast.tasks.compiled import CompiledTask
+from bitbeast.tasks.control import BodySettings, ControlTask, Ends
+from bitbeast.tasks.fittings import TOP
+from bitbeast.tasks.rover.arena import is_shipped, parse_arena, read_arena
+from bitbeast.tasks.rover.body import MAX_EYES, SPEED, WHISKERS
+from bitbeast.tasks.rover.plant import RoverPlant, library, rooms
+from bitbeast_model import Motor, Sensor
+from bitbeast_model.documents import Caseless, Listed
+from bitbeast_tools.errors import InputError
+
+_TOUCH = [*(f"whisker_{name}" for name in WHISKERS), "bumper_front", "bumper_back"]
+_NARROWEST, _WIDEST = math.radians(20), math.radians(240)
+
+
+class RoverSettings(BodySettings):
+    model: Caseless[str] = "veto"
+    tick: float = 0.2
+    topology: Caseless[str] = "grown"
+    start: Caseless[Literal["random", "rest"]] = "rest"
+    mutation_rate: float = Field(0.03, ge=0, le=1)
+    search: Caseless[str] = "saga"
+    population: int = Field(40, ge=2, le=MAX_POPULATION)
+    combine: Caseless[Literal["mean", "worst"]] = "worst"
+    episodes: int = Field(4, ge=1, le=MAX_EPISODES)
+    validation_episodes: int = Field(20, ge=1, le=MAX_EPISODES)
+    test_episodes: int = Field(100, ge=2, le=MAX_EPISODES)
+
+    arenas: Listed[str] = Field(["office"], min_length=1, max_length=100)
+    seconds: float = Field(30.0, gt=0, le=3600)
+    noise: float = Field(0.1, ge=0, le=0.5)
+    random_starts: bool = True
+    eyes: int = Field(0, ge=0, le=MAX_EYES)
+    blind: bool = False
+
+    @classmethod
+    def relocate(cls, given: dict[str, Any], folder: Path) -> dict[str, Any]:
+        if not isinstance(names := given.get("arenas"), str | list):
+            return {}
+        names = [names] if isinstance(names, str) else list(map(str, names))
+        return {"arenas": [name if is_shipped(name) else str(folder / name) for name in names]}
+
+    def gather(self) -> dict[str, str]:
+        return {name: read_arena(name) for name in self.arenas}
+
+    @property
+    def surroundings(self) -> int:
+        return len(self.arenas)
+
+    def implied(self, given: Set[str]) -> dict[str, Any]:
+        """The paper's units stand for an analogue circuit, which settles between steps."""
+        settles = self.model == "veto" and "iterations" not in given
+        return super().implied(given) | ({"iterations": 90, "jitter": 20} if settles else {})
+
+
+class Rover(CompiledTask, ControlTask):
+    """Each eye has three genes: whether it is there, its direction, and its acceptance angle."""
+
+    engines = ("pybullet", "analytic")
+    Settings: ClassVar[type[RoverSettings]] = RoverSettings
+    experiment: RoverSettings
+    descriptors: ClassVar = {"bumping": (0.0, 1.0), "eyes": (0.0, MAX_EYES + 1.0)}
+    at_once = 24  # a PyBullet client takes 30 MB
+    motors = [Motor(side, -SPEED, SPEED, "m/s", "difference") for side in ("left", "right")]
+
+    def __init__(self, experiment: RoverSettings) -> None:
+        eyes = range(experiment.eyes)
+        self.sensors = list(map(Sensor, [*_TOUCH, *(f"eye{eye}" for eye in eyes)]))
+        spread = [round(TOP * (eye + 0.5) / len(eyes)) for eye in eyes]
+        self.own_fittings = [code for direction in spread for code in (TOP, direction, TOP // 2)]
+        super().__init__(experiment)
+        if missing := set(experiment.arenas) - set(experiment.files):
+            raise InputError(f"the experiment has no copy of the arena {min(missing)}")
+        self.arenas = [parse_arena(experiment.files[name], name) for name in experiment.arenas]
+        self._rooms = rooms(self.arenas)
+        plant = self.plant(Trial(None, 0, self.training))
+        for index, name in enumerate(experiment.arenas):
+            if not plant.c.plant_place(plant.state, 100_003 * len(self.arenas) + index, 5000):
+                raise InputError(
+                    f"the arena {name} has too little free space: a random start or lamp needs "
+                    "0.45 m round it, and seek needs them a third of the arena, and 1 m, apart"
+                )
+
+    def baselines(self) -> Mapping[str, Policy]:
+        return {**super().baselines(), "straight": Constant([SPEED] * 2)}
+
+    def eyes(self, genome: Genome) -> list[tuple[float, float]]:
+        """The direction and acceptance angle of each, in radians. One that is absent accepts 0."""
+        codes = self.fittings_of(genome)
+        return [
+            (
+                math.pi * (2 * direction / TOP - 1),
+                _NARROWEST * (_WIDEST / _NARROWEST) ** (width / TOP) * (there > TOP // 4),
+            )
+            for there, direction, width in zip(codes[::3], codes[1::3], codes[2::3], strict=True)
+        ]
+
+    def ends(self, genome: Genome) -> Ends:
+        """An eye's unit says how to mount it."""
+        sensors, motors = super().ends(genome)
+        eyes = (
+            f"light at {math.degrees(direction):.0f} degrees, {math.degrees(width):.0f} wide"
+            if width
+            else "absent"
+            for direction, width in self.eyes(genome)
+        )
+        described = [replace(sensor, unit=next(eyes)) for sensor in sensors[len(_TOUCH) :]]
+        return [*sensors[: len(_TOUCH)], *described], motors
+
+    def plant(self, trial: Trial) -> RoverPlant:
+        experiment, sees = self.experiment, not self.experiment.blind
+        return RoverPlant(
+            trial.physics.engine,
+            rooms=self._rooms,
+            eyes=[(way, sees * width / 2) for way, width in self.eyes(trial.genome)],
+            tick=experiment.tick,
+            noise=experiment.noise,
+            room_count=len(self.arenas),
+            eye_count=experiment.eyes,
+            task=getattr(library().c, self.name.upper()),
+            anywhere=experiment.random_starts,
+            substeps=trial.physics.substeps,
+            longest=experiment.ticks_in(experiment.seconds),
+        )
+
+
+class WanderSettings(RoverSettings):
+    random_starts: bool = False
+
+
+class Wander(Rover):
+    """It gets as far as it can from where it always starts. The score is in metres."""
+
+    name, Settings = "wander", WanderSettings
+
+
+class Enclose(Rover):
+    """It covers ground. The score is the area of its path's convex hull, in m²."""
+
+    name = "enclose"
+
+
+class SeekSettings(RoverSettings):
+    arenas: Listed[str] = Field(["hall"], min_length=1, max_length=100)
+    eyes: int = Field(4, ge=0, le=MAX_EYES)
+
+
+class Seek(Rover):
+    """It drives to a lamp, which only its evolved eyes can find."""
+
+    name, Settings = "seek", SeekSettings
+    descriptors = {**Rover.descriptors, "reached": (0.0, 1.0)}
