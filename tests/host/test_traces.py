@@ -6,6 +6,7 @@ import pytest
 from vcd.reader import TokenKind, tokenize
 
 import bitbeast
+import reference_neurons
 from bitbeast.backends import Setup
 from bitbeast.views.traces.stimulus import stimulate
 from helpers import ROOT, SMALL, cli, cli_json
@@ -95,10 +96,41 @@ def test_a_vcd_holds_the_same_values_under_safe_names(tmp_path):
     assert tokens[-1].time_change == 6 * 20_000
 
 
+def stimulus_by_the_equations(name, quanta):
+    """The motor's levels in the stimulus test, as docs/neurons.md describes it."""
+    q = reference_neurons.Rounding(quanta)
+    slow, zero = q(0.32, 0.05, 0.5), q(0, -4, 4)  # parameters are 60% up their ranges
+    own, rest = {
+        "sigmoid": ({}, {}),
+        "beer": ({"time_constant": slow, "bias": q(0.8, -4, 4)}, {"y": zero}),
+        "taga": ({}, {"u": q(0, -1, 1), "v": 0}),
+        "ekeberg": ({"type": 0}, {"excitation": 0, "inhibition": 0, "adaptation": 0}),
+        "if": (
+            {"time_constant": slow, "threshold": q(2.8, 1, 4), "refractory_ticks": 17},
+            {"y": 0, "ticks_since_spike": 17},
+        ),
+        "srm": ({"threshold": q(0.8, -4, 4)}, {"potential": 0, "eps": 0, "eta": 0}),
+    }[name]
+    low, high = reference_neurons.WEIGHTS[name]
+    neurons, weight = [(own, rest, 0)], q(high / 2, low, high)
+    links = [("in0", "n0", q(-high / 2, low, high)), ("in1", "n0", weight)]
+    if name == "ekeberg":  # inputs only excite, so an inhibitory neuron relays the first
+        neurons.append(({"type": 1, "excitatory": False}, rest, 0))
+        links = [("in0", "n1", weight), ("n1", "n0", weight), ("in1", "n0", weight)]
+    inputs = [[0, 0]] * 25 + [[1, 0]] * 50 + [[0, 1]] * 125 + [[0, 0]] * 50
+    trace = reference_neurons.simulate(name, quanta, neurons, links, inputs)
+    if potential := {"if": "y", "srm": "potential"}.get(name):
+        return [round(q((row[0] + 4) / 8) * (quanta - 1)) for row in trace["states"][potential]]
+    return [round(row[0] * (quanta - 1)) for row in trace["outputs"]]
+
+
 @pytest.mark.parametrize("name", ["sigmoid", "beer", "taga", "ekeberg", "if", "srm"])
 def test_the_stimulus_inhibits_and_then_excites(name):
     motor = stimulate(bitbeast.neuron_model(name, 6), Setup(backend="golden")).motors[:, 0]
-    assert motor[30:75].mean() + 3 < motor[5:25].mean() < motor[80:200].max() - 3
+    assert motor[30:75].mean() < motor[5:25].mean() < motor[80:200].max()
+    # These two meet ties, and each can cost a level of state. For taga that is two of output.
+    limit = {"taga": 4, "ekeberg": 1}.get(name, 0)
+    assert motor.tolist() == pytest.approx(stimulus_by_the_equations(name, 2**6), abs=limit)
 
 
 def test_the_stimulus_is_drawn(tmp_path):

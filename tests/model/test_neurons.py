@@ -43,30 +43,40 @@ def worst_errors(name, bits, **widths):
     return {key: max(each) for key, each in errors.items()}
 
 
+# How far past a half a result may land, in levels, up to 6 bits and above: the finest fraction of
+# a level that the arithmetic keeps before it rounds.
+EXACT = 1e-9, 1e-9  # `Squash` has a threshold for every level
+LEAK = 1 / 1024, 1 / 32  # the grain of a `Leak`
+WAVE = 1 / 256, 1 / 16  # the places of a wave's swing
+
+
 @pytest.mark.parametrize("bits", range(1, 9))
 @pytest.mark.parametrize(
-    ("name", "variables"),
+    ("name", "variables", "margins"),
     [
-        ("sigmoid", ["output"]),
-        ("tanh", ["output"]),
-        ("beer", ["y"]),
-        ("taga", ["u", "v"]),
-        ("sine", ["output"]),
-        ("square", ["output"]),
-        ("sawtooth", ["output"]),
-        ("oscillator", ["output"]),
-        ("ekeberg", ["excitation", "inhibition", "adaptation"]),
+        ("sigmoid", ["output"], EXACT),
+        ("tanh", ["output"], EXACT),
+        ("beer", ["y"], LEAK),
+        ("taga", ["u", "v"], LEAK),
+        ("sine", ["output"], WAVE),
+        ("square", ["output"], WAVE),
+        ("sawtooth", ["output"], WAVE),
+        ("oscillator", ["output"], WAVE),
+        ("ekeberg", ["excitation", "inhibition", "adaptation"], LEAK),
     ],
 )
-def test_a_step_lands_on_the_nearest_level(name, variables, bits):
+def test_a_step_lands_on_the_nearest_level(name, variables, margins, bits):
     errors = worst_errors(name, bits)
-    assert max(errors[key] for key in variables) <= (0.52 if bits <= 6 else 0.7)
+    assert max(errors[key] for key in variables) <= 0.5 + margins[bits > 6]
 
 
 @pytest.mark.parametrize("bits", [1, 4, 8])
 @pytest.mark.parametrize("name", ["beer", "ekeberg", "taga"])
 def test_with_a_fine_state_the_output_is_the_nearest_level_too(name, bits):
-    assert worst_errors(name, bits, state_bits=16)["output"] <= 0.7
+    # One level of this state moves the output of beer and taga by at most 1/128 of a level.
+    # Ekeberg's firing rate is drawn between 256 points, and above 6 bits kept to 1/16 of a level.
+    margin = (1 / 64, 1 / 16)[bits > 6] if name == "ekeberg" else 1 / 128
+    assert worst_errors(name, bits, state_bits=16)["output"] <= 0.5 + margin
 
 
 def test_a_tie_rounds_up():
