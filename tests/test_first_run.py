@@ -1,7 +1,6 @@
 """What `make hil` installs, and what it ends with."""
 
 import re
-import shutil
 import subprocess
 import tomllib
 
@@ -26,7 +25,7 @@ def test_the_champion_beats_the_lqr_by_a_tenth(tmp_path, seed):
 @pytest.mark.accept
 def test_make_hil_in_a_fresh_clone(tmp_path):
     clone = tmp_path / "clone"
-    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "build", "runs"))
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     done = subprocess.run(["make", "hil"], cwd=clone, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "--backend fpga --port virtual" in done.stdout

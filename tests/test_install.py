@@ -13,7 +13,6 @@ NEEDS_EXTRA = {
     "cluster": "evolve pole --scheduler tcp://127.0.0.1:1 --out x",
     "ecp5": "build --board ulx3s",
     "gym": f"evolve gym:CartPole-v1 --out cart {' '.join(flags(SMALL))}",
-    "mujoco": f"evolve creature --engine mujoco --out creature {BRIEF}",
     "plot": "stimulus --out x.png",
     "qd": f"evolve creature --search map-elites --out elites {BRIEF}",
     "study": "study analyse study",
@@ -68,6 +67,7 @@ def test_the_lowest_versions_that_we_allow_will_do(tmp_path):
     subprocess.run([*install, "--no-deps", ROOT], check=True)
     run_the_main_job(tmp_path)
     succeeds(f"evolve {ROOT / 'examples/hil.toml'} --out hil --generations 2")
+    succeeds(f"evolve creature --engine mujoco --out creature {BRIEF}")
     succeeds("sim --model tanh --bits 2 --waves")
     for name, command in NEEDS_EXTRA.items():
         if name != "cluster":  # which would need a scheduler
