@@ -15,6 +15,7 @@ NEEDS_EXTRA = {
     "gym": f"evolve gym:CartPole-v1 --out cart {' '.join(flags(SMALL))}",
     "plot": "stimulus --out x.png",
     "qd": f"evolve creature --search map-elites --out elites {BRIEF}",
+    "sim": "sim --model tanh --bits 2 --waves",
     "study": "study analyse study",
     "video": "render run --seconds 0.2 --width 64",
 }
@@ -68,7 +69,6 @@ def test_the_lowest_versions_that_we_allow_will_do(tmp_path):
     run_the_main_job(tmp_path)
     succeeds(f"evolve {ROOT / 'examples/hil.toml'} --out hil --generations 2")
     succeeds(f"evolve creature --engine mujoco --out creature {BRIEF}")
-    succeeds("sim --model tanh --bits 2 --waves")
     for name, command in NEEDS_EXTRA.items():
         if name != "cluster":  # which would need a scheduler
             succeeds(command)

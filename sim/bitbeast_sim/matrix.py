@@ -12,8 +12,6 @@ from typing import Any
 from unittest.mock import patch
 
 from amaranth.lib import wiring
-from cocotb_tools.check_results import get_results
-from cocotb_tools.runner import get_runner
 
 from bitbeast_boards import DEFAULT_BOARD, find_board
 from bitbeast_hdl.array import NeuronArray
@@ -23,6 +21,7 @@ from bitbeast_model.core import Capacity, Core
 from bitbeast_model.definition import NeuronModel
 from bitbeast_tools import icarus, plugins
 from bitbeast_tools.cache import packaged
+from bitbeast_tools.extras import extra, need
 
 from .peripherals import Peripherals
 
@@ -75,6 +74,7 @@ def simulate(
     waves: bool = False,
 ) -> tuple[int, list[str]]:
     """Returns the number of tests in `module`, and the failures. BITBEAST_CELL has `described`."""
+    need("cocotb", "sim")
     icarus.require()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -85,7 +85,7 @@ def simulate(
     mismatches, results = folder / "mismatches.txt", folder / "results.xml"
     mismatches.touch()
 
-    runner = get_runner("icarus")
+    runner = extra("cocotb_tools.runner", "sim").get_runner("icarus")
     # The variable overrides the runner's arguments, and `make sim WAVES=1` sets it.
     with patch.dict(os.environ, WAVES=""):
         runner.build(
@@ -106,6 +106,7 @@ def simulate(
             results_xml=str(results),
             log_file=folder / "test.log",
         )
+    get_results = extra("cocotb_tools.check_results", "sim").get_results
     tests, failed = get_results(results) if results.exists() else (0, 0)
     failures = mismatches.read_text(encoding="utf-8").splitlines()
     if failed > len(failures) or not tests:
