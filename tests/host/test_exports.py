@@ -197,7 +197,7 @@ def test_a_body_loads_in_plain_pybullet_and_mujoco(tmp_path, champion):
     for index, part in enumerate(body):
         link = links[name := f"part{index}"]
         masses = pybullet.getDynamicsInfo(robot, link, client)[0], model.body(name).mass[0]
-        assert masses == pytest.approx((part.mass,) * 2)
+        assert masses == pytest.approx((part.mass,) * 2, rel=1e-5)  # MuJoCo writes six digits
         if index:
             centre = pybullet.getLinkState(robot, link, 0, 1, client)[0]
             assert centre == pytest.approx(data.body(name).xipos, abs=1e-4)

@@ -25,7 +25,8 @@ def returns(policy, env, seeds):
         (observation, _), total, over = env.reset(seed=seed), 0.0, False
         policy.reset()
         while not over:
-            assert env.action_space.contains(action := policy.predict(observation))
+            action = policy.predict(observation)
+            assert env.action_space.contains(action)
             observation, reward, ended, cut, _ = env.step(action)
             total, over = total + float(reward), ended or cut
         yield total

@@ -90,7 +90,7 @@ def test_a_creatures_page_replays_orbits_and_shows_its_archive(visit, tmp_path):
 def test_a_rovers_page_shows_vetoes_generations_and_its_command(visit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "<").mkdir()
-    shutil.copy(ROOT / "host/bitbeast/rover/arenas/hall.toml", "</script><b>")
+    shutil.copy(ROOT / "host/bitbeast/tasks/rover/arenas/hall.toml", "</script><b>")
     settings = {
         "engine": "analytic",
         "arenas": "</script><b>",

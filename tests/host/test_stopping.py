@@ -130,7 +130,7 @@ def test_check_says_what_would_run_and_writes_nothing(tmp_path, monkeypatch):
 
 def test_reports_name_no_folder(tmp_path):
     (home := tmp_path / "ann quorn").mkdir()
-    for name in ("robots/crawler.urdf", "../host/bitbeast/rover/arenas/hall.toml"):
+    for name in ("robots/crawler.urdf", "../host/bitbeast/tasks/rover/arenas/hall.toml"):
         (home / Path(name).name).write_bytes((ROOT / "examples" / name).read_bytes())
     brief = SMALL | {"seconds": 0.3, "jobs": 1}
     bitbeast.evolve(f"urdf:{home}/crawler.urdf", home / "a", **brief)

@@ -45,9 +45,11 @@ def _links(client: int, body: int, description: Description) -> list[Link]:
     for own in range(-1, pybullet.getNumJoints(body, client)):
         mass, _, inertia, *centre = pybullet.getDynamicsInfo(body, own, client)[:5]
         link = Link(pybullet.getBodyInfo(body, client)[0].decode(), -1)
-        if own >= 0:  # a joint's frame is given from its parent's centre, with its turn reversed
+        if own >= 0:  # it gives the joint from the parent's centre, and the turn back from its own
             info = pybullet.getJointInfo(body, own, client)
-            turned = tuple(rotation_of(info[15]).inv().as_quat().tolist())
+            turned = tuple(
+                (rotation_of(centre[1]) * rotation_of(info[15])).inv().as_quat().tolist()
+            )
             pose = links[info[16] + 1].centre.then(Pose(info[14], turned))
             link = Link(info[12].decode(), info[16] + 1, pose)
             if its := limits.get(info[1].decode()):

@@ -48,10 +48,11 @@ def _estimate(study: Study, executor: Executor, left: int, a_run: float | None) 
 
 def _check_plugins(opened: store.Store, study: Study, executor: Executor) -> None:
     """If one has changed, its quickest run is repeated, so that unlike results are never mixed."""
+    for name in study.plugins.keys() - plugin_digests().keys():
+        if name.endswith(".py"):
+            raise InputError(f"the study was begun with --plugin {name}; give that again")
     if (present := plugin_digests() | study.outside_digests()) == study.plugins:
         return
-    for name in study.plugins.keys() - present.keys():
-        raise InputError(f"the study was begun with --plugin {name}; give that again")
     finished = (
         (r["seconds"], n, r["digest"], r["score"])
         for (_, n), r in opened.each("run")

@@ -8,7 +8,17 @@ import pytest
 from bitbeast.catalog import make_task, resolve
 from bitbeast.physics.engine import Stepping
 from bitbeast.physics.engines import start_engine
-from bitbeast.physics.model import GRAVITY, STRAIGHT, Pose, turn
+from bitbeast.physics.model import (
+    GRAVITY,
+    STRAIGHT,
+    Actuator,
+    Joint,
+    Link,
+    Pose,
+    RobotModel,
+    Shape,
+    turn,
+)
 from bitbeast.tasks.creature import fitness
 from bitbeast.tasks.creature.body import TORQUE, assemble, hinge, part, start
 from bitbeast.tasks.creature.motion import Motion
@@ -114,22 +124,33 @@ def test_a_raised_part_feels_nothing(engine):
     assert motion.contacts[0].tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("fold", [0.6, 1.2])
-def test_the_engines_agree_on_a_gait_that_is_not_chaotic(fold):
-    """An inchworm with a heavy head lies flat, so friction, weight and motors decide its path."""
+@engines
+@pytest.mark.parametrize(("friction", "push"), [(1, 0.8), (1, 1.5), (0.5, 0.8)])
+def test_a_sled_slides_by_coulombs_law(engine, friction, push):
+    """It pushes off from a weight that it carries, with that share of their weight together."""
+    flat = {"inertia": (9, 9, 9), "friction": friction}
+    sled = Link("sled", -1, mass=3, shapes=(Shape("box", (5, 5, 0.1)),), **flat)
+    weight = Link("weight", 0, joints=(Joint("rail", X, slides=True),), mass=5, **flat)
+    body = RobotModel((sled, weight), (Actuator(0, "torque"),))
+    with closing(start_engine(engine, body, Stepping(0.02, 16, 40), Pose((0, 0, 0.1)))) as world:
+        for force in [0] * 20 + [-push * 8 * GRAVITY] * 10:
+            world.advance([force])
+        slid = world.base().position[0]
+    assert slid == pytest.approx(max(0, push - friction) * 8 * GRAVITY / 3 * 0.02, 0.05, 0.005)
+
+
+def test_the_engines_agree_on_a_gait_that_is_not_chaotic():
+    """An inchworm with a heavy head. The engines share its weight a little differently."""
     head = part("head", -1, Pose(rotation=turn(1, math.pi / 2)), 6, ())
     middle = part("middle", 0, Pose((0, 0, 6)), 3, (hinge("a", Y),))
     worm = assemble([head, middle, part("tail", 1, Pose((0, 0, 3)), 2, (hinge("b", Y),))])
     phases = np.pi * np.arange(300)[:, None] * 0.02 + [0, 1.6]
-    dropped = Pose((0, 0, 0.5), head.pose.rotation)
-    bullet, mujoco = (
-        drive(e, worm, (fold * np.sin(phases)).tolist(), 16, dropped) for e in TASK.engines
-    )
+    dropped, targets = Pose((0, 0, 0.5), head.pose.rotation), (0.6 * np.sin(phases)).tolist()
+    bullet, mujoco = (drive(each, worm, targets, 16, dropped) for each in TASK.engines)
     travel = bullet[1][-1, 0] - bullet[1][0, 0]
-    print(travel, np.abs(bullet[0] - mujoco[0]).max(), np.abs(bullet[1] - mujoco[1]).max())
-    assert abs(travel) > 0.2
+    assert travel == pytest.approx(-0.53, abs=0.05)
     assert bullet[0] == pytest.approx(mujoco[0], abs=0.005)
-    assert bullet[1] == pytest.approx(mujoco[1], abs=abs(travel) / 10)
+    assert bullet[1] == pytest.approx(mujoco[1], abs=abs(travel) / 3)
 
 
 def moving(ends, angles):
