@@ -10,7 +10,7 @@ from bitbeast_hdl.fetch import Fetch
 from bitbeast_hdl.framing import FrameReceiver
 from bitbeast_hdl.interpreter import Interpreter
 from bitbeast_hdl.layouts import BYTES
-from bitbeast_hdl.order import ExportRequest
+from bitbeast_hdl.order import Order
 from bitbeast_hdl.sequencer import Sequencer
 from bitbeast_hdl.slot_table import SlotTable
 from bitbeast_model import neuron_model
@@ -120,7 +120,7 @@ def test_a_broken_receiver_is_not_proved(tmp_path, monkeypatch, sound, broken, o
         ("sigmoid", SlotTable, "self.overlap.eq(1)", "self.overlap.eq(0)", "slots never overlap"),
         slow("sigmoid", Interpreter, "entry.rows, entry.n", "255, entry.n", "rows are written"),
         slow("sigmoid", Interpreter, "neuron + offset", "neuron ^ offset", "records are written"),
-        slow("sigmoid", ExportRequest, "number + 1", "number + 2", "states are written"),
+        slow("sigmoid", Order, "number + 1", "number + 2", "states are written"),
         slow("sigmoid", Sequencer, "picked != 0", "1", "records are read only"),
         slow("sigmoid", Fetch, "row < current.rows", "row <= current.rows", "synapses count"),
         slow("logical", Datapath, "cell[place:] < rows", "cell[place:] <= rows", "tables are read"),
