@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+import numpy as np
+
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
 from bitbeast.searches import cma_es, ga, map_elites, random, rank, saga, steady_state, tournament
@@ -98,7 +100,8 @@ def experiment_keys(given: Mapping[str, Any]) -> tuple[type[Experiment], dict[st
 
 def resolve(settings: Mapping[str, Any]) -> Experiment:
     """Check settings as a user gives them, and fill in the defaults of their task and search."""
-    keys, given = experiment_keys(lower_keys(settings))
+    plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in settings.items()}
+    keys, given = experiment_keys(lower_keys(plain))
     if "files" not in given:
         given["files"] = keys.parse(given).gather()
     implied: dict[str, Any] = {}

@@ -80,6 +80,8 @@ class Controller:
     motors: tuple[Motor, ...]
     spaces: dict[str, Any] | None = None
     """The form of its task's observations and actions, if they are more than rows of numbers."""
+    bare: tuple[Sensor | Motor, ...] = ()
+    """Its ends that its file has no entry for."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -155,7 +157,10 @@ class Controller:
             np.array([_kind(model, link) for link in in_order]),
             np.array([entry for _, table in neurons for entry in table]),
         )
-        return cls(network, tuple(sensors), tuple(file.neurons), motors, file.spaces)
+        entered = {name.strip().lower() for name in file.sensors}
+        bare: list[Sensor | Motor] = [s for s in sensors if s.name.strip().lower() not in entered]
+        bare += [motor for motor in motors if motor.name not in file.motors]
+        return cls(network, tuple(sensors), tuple(file.neurons), motors, file.spaces, tuple(bare))
 
     def to_json(self) -> dict[str, Any]:
         network, model = self.network, self.network.model
@@ -192,8 +197,8 @@ class Controller:
             "neurons": neurons,
             "links": links,
             "outputs": {key: names[n] for key, n in zip(self.outputs, wiring.outputs, strict=True)},
-            "sensors": {sensor.name: _described(sensor) for sensor in self.sensors},
-            "motors": {motor.name: _described(motor) for motor in self.motors},
+            "sensors": {s.name: _described(s) for s in self.sensors if s not in self.bare},
+            "motors": {m.name: _described(m) for m in self.motors if m not in self.bare},
             **({"spaces": self.spaces} if self.spaces else {}),
         }
 

@@ -65,7 +65,7 @@ def test_evolve_takes_an_environment_or_its_maker(tmp_path):
     for n, (source, jobs) in enumerate([(heavy_pendulum, None), (edited, None), (edited, 2)]):
         given = bitbeast.evolve(source, run := tmp_path / str(n), **SMALL, jobs=jobs)
         assert (given["digest"], given["score"]) == (named["digest"], named["score"])
-    assert "give it again, as the argument `task`" in cli("evaluate", run).stderr
+    assert "give it again there, as `task`" in cli("evaluate", run).stderr
     code = (
         "import bitbeast, gymnasium, sys\n"
         "env = gymnasium.make('Pendulum-v1', g=25.0, max_episode_steps=30)\n"
@@ -172,3 +172,40 @@ def test_the_rollout_equals_its_twin_in_c(settings):
             ] == compiled
             del task.play_compiled
         assert all(ticks > 0 for *_, ticks in compiled)
+
+
+class Fussy(gymnasium.Env):
+    observation_space = gymnasium.spaces.Dict(
+        {0: gymnasium.spaces.Box(1000.0, 1000.001), 1: gymnasium.spaces.Discrete(3)}
+    )
+    action_space = gymnasium.spaces.Dict({5: gymnasium.spaces.Box(0.1, 0.7, (3,), np.float64)})
+    choice, bonus = 2, 0
+
+    def reset(self, seed=None, options=None):
+        return {0: [1000.0], 1: self.choice}, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return self.reset()[0], abs(action[5] - 0.4).sum() + self.bonus, True, False, {}
+
+
+def test_awkward_spaces_are_kept_to(tmp_path):
+    result = bitbeast.evolve(env := Fussy(), tmp_path / "run", **BRIEF | {"generations": 30})
+    assert result["score"] == pytest.approx(0.9)
+    env.choice = 7
+    with pytest.raises(bitbeast.BitbeastError, match="7 is not in its discrete space"):
+        bitbeast.evaluate(tmp_path / "run")
+
+
+def test_another_environment_is_noticed_and_does_not_replace_the_runs_own(tmp_path):
+    scored = bitbeast.evolve(env := Fussy(), run := tmp_path / "run", **BRIEF)["score"]
+    (other := Fussy()).bonus = 1
+    with pytest.raises(bitbeast.InputError, match="has changed"):
+        bitbeast.resume(run, task=other, generations=9)
+    assert bitbeast.evaluate(run)["score"] == scored
+    with pytest.raises(
+        bitbeast.InputError, match="the controller is for 4 observations and actions"
+    ):
+        bitbeast.evaluate(run, task="gym:CartPole-v1")
+    env.bonus = 1
+    assert "its task has changed" in bitbeast.evaluate(run)["warnings"][0]

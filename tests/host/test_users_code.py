@@ -1,7 +1,9 @@
 """Users' tasks give a right result or a clear message, whatever they do with state and files."""
 
 import json
+from contextlib import nullcontext
 
+import numpy as np
 import pytest
 
 import bitbeast
@@ -179,3 +181,69 @@ def test_with_combine_worst_the_champion_is_the_steadiest(tmp_path, plugin):
     for combine, least in (("mean", -5), ("worst", 0)):
         bitbeast.evolve("tank", tmp_path / combine, combine=combine, **settings)
         assert min(bitbeast.evaluate(tmp_path / combine, jobs=1)["scores"]) == least
+
+
+@pytest.mark.parametrize(
+    "extra",
+    ["np.random.rand() * (missed < 3.5)", "len(shared.setdefault(len(shared), shared)) // 150"],
+    ids=["only for the good", "drifts"],
+)
+def test_chance_that_shows_late_is_found_out_too(tmp_path, plugin, extra):
+    text = edited("return -missed", f"return -missed + {extra}")
+    plugin(text.replace("rng.uniform(1, 3)", "2.7"))
+    assert bitbeast.check("tank")["repeats"]
+    keys = BRIEF | {"population": 12, "generations": 20, "episodes": 1}
+    assert not bitbeast.evolve("tank", tmp_path / "run", **keys)["repeats"]
+    assert "does not repeat" in bitbeast.evaluate(tmp_path / "run", jobs=1)["warnings"][-1]
+    assert bitbeast.resume(tmp_path / "run", generations=21, jobs=1)["generations"] == 21
+
+
+def test_a_trace_says_that_its_plugin_was_edited(tmp_path, plugin, capsys):
+    plugin(edited("return -missed", "return np.array([-missed])"))
+    bitbeast.evolve("tank", tmp_path / "run", **BRIEF | {"seed": np.int64(3)})
+    plugin(edited(READINGS, '[4 - state["depth"], leak]'))
+    bitbeast.trace(tmp_path / "run")
+    assert capsys.readouterr().err.count("mine.py has changed") == 1
+
+
+def test_a_motor_from_0_to_1_keeps_its_range_in_a_task_that_takes_more(tmp_path, plugin):
+    plugin(edited('"pump", -1, 1', '"pump", 0, 1'))
+    scored = bitbeast.evolve("tank", tmp_path / "run", **BRIEF)["score"]
+    plugin(edited('"pump", -1, 1', '"pump", 0, 10'))
+    assert bitbeast.evaluate(tmp_path / "run", task="tank", jobs=1)["score"] == scored
+
+
+def test_minutes_extend_a_finished_run(tmp_path):
+    bitbeast.evolve("pole", tmp_path / "run", engine="analytic", **BRIEF)
+    assert (
+        bitbeast.resume(tmp_path / "run", minutes=1e-9)["generations"] == BRIEF["generations"] + 1
+    )
+
+
+SEARCH = """
+from bitbeast import PopulationSearch
+class Mine(PopulationSearch):
+    name = "mine"
+    def ask(self, rng, most):
+        return [self.encoding.mutate(g, rng) for g in self.members()] or self.founders(rng, most)
+    def tell(self, evaluated):
+        self.keep(evaluated, 1000)
+SEARCH = Mine
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    def tell", "    def state(self): return []\n    def tell", "would not resume"),
+        ("return [self", "return [] and [self", None),
+        ("rng, most)\n    def", "rng, 0)\n    def", "1 to 4 genomes, not 0"),
+        ("rng, most)\n    def", "rng, 5)\n    def", "1 to 4 genomes, not 5"),
+        ("self.keep(evaluated, 1000)", "pass", "must call keep"),
+    ],
+)
+def test_a_users_search_is_held_to_its_terms(tmp_path, plugin, old, new, message):
+    plugin(SEARCH.replace(old, new))
+    keys = BRIEF | {"search": "mine", "engine": "analytic", "population": 4, "generations": 4}
+    with pytest.raises(bitbeast.BitbeastError, match=message) if message else nullcontext():
+        assert bitbeast.evolve("pole", tmp_path / "run", **keys)["evaluations"] == 16

@@ -97,6 +97,9 @@ def describe_score(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_run(result: dict[str, Any]) -> dict[str, Any]:
+    from bitbeast.runs.run import how_to_finish
+    from bitbeast.searches.base import FAULTY
+
     settings = result["experiment"]
     width = "floating point" if settings["bits"] == "float" else f"{settings['bits']}-bit"
     lines = {
@@ -106,9 +109,11 @@ def describe_run(result: dict[str, Any]) -> dict[str, Any]:
         "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:.1f} s".format(**result),
     }
     if result["generations"]:
-        lines |= {"digest": result["digest"], "training": figure(result["training"])}
+        training = "faulty" if result["training"] == FAULTY else figure(result["training"])
+        lines |= {"digest": result["digest"], "training": training}
     if result["score"] is None:
-        return lines | {"score": f"none yet; finish with `bitbeast resume {result['run']}`"}
+        advice = how_to_finish(result["run"], result["generations"])
+        return lines | {"score": f"no champion yet; {advice}"}
     return lines | describe_score(result)
 
 

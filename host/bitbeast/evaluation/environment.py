@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+import numpy as np
+
 from bitbeast.tasks.base import Job, Result, Simulation, Task, Trial
 from bitbeast_tools.errors import BitbeastError
 
@@ -48,10 +50,11 @@ class LocalEnvironment:
 
     def _result(self, outcome: Any) -> Result:
         result = outcome if isinstance(outcome, Result) else Result(outcome)
-        if not hasattr(result.score, "__float__") or not math.isfinite(result.score):
+        score = np.asarray(result.score)
+        if score.size != 1 or score.dtype.kind not in "biuf" or not math.isfinite(score.item()):
             name = self._task.experiment.task
             raise BitbeastError(f"{name} must return a finite score, not {result.score!r}")
-        return result._replace(score=float(result.score))
+        return result._replace(score=float(score.item()))
 
     def abandon(self, numbers: Iterable[int]) -> None:
         for number in filter(self.episodes.__contains__, numbers):

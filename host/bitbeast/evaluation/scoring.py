@@ -160,7 +160,7 @@ def score(task: Task, evaluator: Evaluator, job: Job) -> Score:
         name: fmean(_scores(evaluator.run([job._replace(seeds=seeds, physics=varied)]))[0])
         for name, varied in task.variations(physics).items()
     }
-    varies = task.seeded and not all(map(own[0].repeats, own))
+    varies = task.seeded and not all(map(own[0].repeats, own)) and not all(r.fault for r in own)
     sensors = getattr(job.policy or task.policy(job.genome), "sensors", ())
     return Score(
         score=mean,

@@ -160,8 +160,9 @@ class LoadedPolicy(Policy):
             self._read, self._write = spaces.observation.reader(), spaces.action.writer()
         self.reset()
 
-    def reset(self, seed: int = 0) -> None:
-        self._inner.reset(seed)
+    def reset(self, seed: int | None = 0) -> None:
+        """The seed decides a random start, `async` timing and noisy neurons."""
+        self._inner.reset(int(seed or 0))
 
     def predict(self, observation: Any) -> Any:
         """A Gymnasium action; or for any other task, an array of each motor's command."""

@@ -1,6 +1,7 @@
 """Gymnasium's spaces as plain data, and the way between their values and a controller's."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from math import prod
 from typing import Any, Literal
 
@@ -27,12 +28,18 @@ class Space(Document):
     starts: list[int] = []
     fixed: list[list[float]] = []
     parts: dict[str, "Space"] = {}
+    numbered: bool = False
+    """Whether the keys of a `dict` are integers."""
+
+    @cached_property
+    def _keyed(self) -> "dict[Any, Space]":
+        as_key = int if self.numbered or self.kind == "tuple" else str
+        return {as_key(key): part for key, part in self.parts.items()}
 
     def readings(self, observation: Any) -> list[float]:
         """Numbers stand side by side, and a choice is one-hot."""
         if self.kind in ("tuple", "dict"):
-            keys = range(len(self.parts)) if self.kind == "tuple" else self.parts
-            parts = zip(keys, self.parts.values(), strict=True)
+            parts = self._keyed.items()
             return [each for key, part in parts for each in part.readings(observation[key])]
         values = np.ravel(observation).tolist()
         if len(values) != prod(self.shape):
@@ -41,11 +48,14 @@ class Space(Document):
             )
         if self.kind == "box":
             return values
-        return [
+        hot = [
             float(value == start + choice)
             for value, start, count in zip(values, self.starts, self.counts, strict=True)
             for choice in range(count)
         ]
+        if sum(hot) != len(values):
+            raise BitbeastError(f"the observation {observation!r:.60} is not in its discrete space")
+        return hot
 
     def size(self, one_hot: bool) -> int:
         """The sensors that it takes if choices are `one_hot`, or else the motors."""
@@ -56,7 +66,7 @@ class Space(Document):
 
     def _action(self, commands: Iterator[float]) -> Any:
         if self.kind in ("tuple", "dict"):
-            parts = {key: part._action(commands) for key, part in self.parts.items()}
+            parts = {key: part._action(commands) for key, part in self._keyed.items()}
             return parts if self.kind == "dict" else tuple(parts.values())
         fixed = {place: value for place, value in self.fixed}  # noqa: C416
         values = [fixed[n] if n in fixed else next(commands) for n in range(prod(self.shape))]

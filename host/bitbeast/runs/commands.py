@@ -1,6 +1,8 @@
 """The commands on runs, as Python calls. Each returns what `--json` prints."""
 
+import math
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -9,7 +11,7 @@ from bitbeast.backends import BackendName, Options, Setup
 from bitbeast.catalog import TaskSource, find_task, make_search, make_task, read_settings, resolve
 from bitbeast.evaluation.evaluator import Evaluator
 from bitbeast.evaluation.scoring import Score, episode_seeds, score
-from bitbeast.experiment import MAX_EPISODES, MAX_SUBSTEPS
+from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_SUBSTEPS
 from bitbeast.policies.controller import LoadedPolicy
 from bitbeast.runs import store
 from bitbeast.runs.evolution import Evolution, Progress, unwatched
@@ -33,9 +35,11 @@ def check(source: TaskSource, **keys: Any) -> dict[str, Any]:
     Example:
         bitbeast.check("pole", neurons=2)["genes"]
     """
-    given, _ = Setup.split(read_settings(source) | lower_keys(keys))
+    given, setup = Setup.split(read_settings(source) | lower_keys(keys))
     warnings = vet(task := make_task(resolve(given)))
     task.versions()
+    with setup.open(task.model) as backend:
+        backend.check(task.encoding.largest())
     repeatable = repeats(task)
     return task.facts() | {
         "genes": count_genes(task),
@@ -50,7 +54,7 @@ def evolve(
     out: str | Path,
     *,
     progress: Progress = unwatched,
-    ancestor: Specimen | None = None,
+    ancestor: Source | None = None,
     model: str | None = None,
     bits: int | Literal["float"] | None = None,
     generations: int | None = None,
@@ -77,6 +81,7 @@ def evolve(
     named |= {"backend": backend, "jobs": jobs, "minutes": minutes}
     keys |= {key: value for key, value in named.items() if value is not None}
     (given, setup), folder = Setup.split(read_settings(source) | lower_keys(keys)), Path(out)
+    ancestor = Specimen.of(ancestor) if ancestor else None
     inherited = ancestor.inheritance(given) if ancestor else {}
     task = make_task(experiment := resolve(inherited | given))
     records = {("findings", 0): {"warnings": vet(task)}, **plan_records(folder, experiment, setup)}
@@ -104,19 +109,18 @@ def resume(
     """Finish the run in `folder`, or extend it. Returns what `show` would.
 
     Args:
-        generations: How many it should have in all.
+        generations: How many it should have in all. A finished run goes on for `minutes` instead.
         task: Its environment, if `evolve` was given that in another process.
         options: It keeps its backend unless these name another.
 
     Example:
         bitbeast.resume("runs/pole", generations=10)
     """
-    with store.Store(Path(folder), write=True) as opened:
+    with store.Store(Path(folder), write=True) as opened, ExitStack() as stack:
         run = Run(opened.folder, opened.read())
-        if task is not None:
-            if not making.is_given(name := run.settings["task"].partition(":")[2]):
-                raise InputError(f"the run names its task, {run.settings['task']}; leave out task")
-            making.give(task, name)
+        stack.enter_context(making.offered(task, run.settings["task"].partition(":")[2]))
+        if generations is None and options.get("minutes") and run.champion and run.over:
+            generations = MAX_GENERATIONS
         if generations is not None:
             if generations < len(run.generations):
                 raise InputError(
@@ -204,16 +208,15 @@ def evaluate(
         original = Specimen.of(source)
         specimen = original.changed(changes or {})
         within, genome, policy = specimen.task, specimen.genome, None
-        warnings = [
-            f"{name} has changed since this champion evolved"
-            for name in original.provenance.changed(original.task)
-        ]
+        warnings = list(original.warnings)
     else:
         controller = controller_of(source)
         within = _task_for(controller, source, read_settings(task) | lower_keys(changes or {}))
         genome, policy, warnings = None, within.connect(controller), within.vet()
         if (tick := controller.network.model.tick) != within.model.tick:
             warnings.append(f"the controller's tick is {tick:g} s, and the task's is not")
+    if not {motors, sensors} <= {True, False}:
+        raise InputError("motors and sensors are each True or False")
     substeps = within.scoring.substeps if substeps is None else substeps
     episodes = within.experiment.test_episodes if episodes is None else episodes
     if not 1 <= substeps <= MAX_SUBSTEPS * 4 or not 2 <= episodes <= MAX_EPISODES:
@@ -226,5 +229,12 @@ def evaluate(
         within, Setup.parse(options), (policy or within.policy(genome)).network
     ) as evaluator:
         scored = score(within, evaluator, job)
-    scored["warnings"] += warnings + [UNREPEATABLE] * (not repeats(within))
+    run = original.run if task is None and not changes else None
+    if not (repeats(within, genome) and (not run or run.findings["repeats"])):
+        warnings.append(UNREPEATABLE)
+    elif run and run.champion and not (within.trusted or warnings):
+        alike = physics == within.scoring and episodes == within.experiment.test_episodes
+        if alike and not math.isclose(scored["score"], run.champion.score):
+            warnings.append(f"the run scored {run.champion.score:g}, so its task has changed")
+    scored["warnings"] += warnings
     return scored

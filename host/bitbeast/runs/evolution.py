@@ -1,6 +1,7 @@
 """The loop of a run: ask, evaluate, tell and store, and at the end pick a champion."""
 
 import hashlib
+import json
 import math
 import time
 from collections.abc import Callable
@@ -8,6 +9,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from bitbeast.catalog import SEARCHES
 from bitbeast.evaluation.evaluator import Evaluator
 from bitbeast.evaluation.scoring import (
     baselines,
@@ -25,7 +29,7 @@ from bitbeast.runs.store import Records, compact
 from bitbeast.runs.vetting import UNREPEATABLE, repeats
 from bitbeast.searches.base import FAULTY, Evaluated, Search, generation_rng
 from bitbeast.tasks.base import Job
-from bitbeast_tools.errors import InputError
+from bitbeast_tools.errors import BitbeastError, InputError
 from bitbeast_tools.process import announce
 
 Progress = Callable[[int, int, float | None], None]
@@ -44,6 +48,8 @@ class Evolution:
         self._task, self._evaluator, self._keep, self._run = run.task, evaluator, keep, run
         self._experiment = run.task.experiment
         self._search = run.search()
+        self._earliest: tuple[int, dict[str, Any]] | None = None
+        """A generation's number and its witness."""
         self._examine()
         self._clock, self._ticks = time.perf_counter(), evaluator.ticks
 
@@ -54,9 +60,11 @@ class Evolution:
         """Find out whether the task repeats, and is still the one that the run began with."""
         run, task = self._run, self._task
         changed, present = run.provenance.changed(task), Provenance.of(task)
-        found, repeatable = [], run.findings["repeats"] and repeats(task)
+        fittest = run.decode(run.witness["genome"]) if run.generations else None
+        found, repeatable = [], run.findings["repeats"] and repeats(task, fittest)
         if run.generations and (why := self._difference(repeatable, changed, present)):
-            cause = " or ".join(changed) or "a plugin, a library or the processor"
+            unknown = "a library or the processor" if task.trusted else "the task, or what it uses,"
+            cause = " or ".join(changed) or unknown
             raise InputError(
                 f"{cause} has changed: {why}. Restore it, or start a new run with "
                 f"--from {run.folder} --generation {len(run.generations)}"
@@ -66,13 +74,46 @@ class Evolution:
                 f"{' and '.join(changed)} changed after generation {len(run.generations)}, "
                 "though the evaluations that were repeated came out the same"
             )
-        found += [UNREPEATABLE] * (not repeatable)
+        run.provenance = present
+        self._note(found, repeatable)
+
+    def _note(self, found: list[str], repeatable: bool) -> None:
+        run, found = self._run, found + [UNREPEATABLE] * (not repeatable)
         for warning in found:
             announce(f"warning: {warning}")
         warnings = list(dict.fromkeys([*run.findings["warnings"], *found]))
-        run.findings, run.provenance = {"repeats": repeatable, "warnings": warnings}, present
+        run.findings = {"repeats": repeatable, "warnings": warnings}
         if self._keep:
-            self._keep({("findings", 0): run.findings, ("provenance", 0): present.model_dump()})
+            provenance = run.provenance.model_dump()
+            self._keep({("findings", 0): run.findings, ("provenance", 0): provenance})
+
+    def _again(self, number: int, witness: dict[str, Any]) -> float:
+        """The fitness that a generation's witness gets now."""
+        genome = self._run.decode(witness["genome"])
+        return self._evaluate([genome], self._seeds(number), witness["bar"])[0].fitness
+
+    def _reexamine(self) -> None:
+        """A user's task may drift, or show its chance only to a good controller."""
+        if self._task.trusted or not self._run.findings["repeats"]:
+            return
+        drifted = self._earliest and self._again(*self._earliest) != self._earliest[1]["fitness"]
+        if drifted or not repeats(self._task, self._search.best().genome):
+            self._note([], repeatable=False)
+
+    def _foreseen(self, number: int) -> list[Any]:
+        """What a plugin's search would ask for first, had the run been resumed here."""
+        if number not in (2, 4) or type(self._search) in SEARCHES:
+            return []
+        copy, history = self._run.search(afresh=True), [g.fitness for g in self._run.generations]
+        copy.restore(json.loads(compact(self._search.state())), history)
+        rng = generation_rng(self._experiment, number)
+        asked = self._ask(copy, rng, self._experiment.population)
+        return list(map(self._task.encoding.to_json, asked))
+
+    def _ask(self, search: Search, rng: np.random.Generator, most: int) -> list[Genome]:
+        if not 1 <= len(asked := list(search.ask(rng, most))) <= most:
+            raise BitbeastError(f"{search.name} must ask for 1 to {most} genomes, not {len(asked)}")
+        return asked
 
     def _difference(self, repeatable: bool, changed: list[str], present: Provenance) -> str | None:
         """Repeat stored work, so that results of different code are never mixed in a run.
@@ -85,10 +126,8 @@ class Evolution:
             return (
                 "the task does not repeat, so nothing shows that it is alike" if changed else None
             )
-        seeds = self._seeds(len(run.generations))
-        (again,) = self._evaluate([run.decode(witness["genome"])], seeds, witness["bar"])
-        if again.fitness != witness["fitness"]:
-            return f"a genome that had the fitness {witness['fitness']} now gets {again.fitness}"
+        if (again := self._again(len(run.generations), witness)) != witness["fitness"]:
+            return f"a genome that had the fitness {witness['fitness']} now gets {again}"
         if not (present.sources or run.provenance.sources):
             return None
         if self._generation(run.search(afresh=True), 1)[0].digest != run.generations[0].digest:
@@ -112,6 +151,7 @@ class Evolution:
             if run.over:
                 break
             generation, witness = self._generation(self._search, number := len(generations) + 1)
+            self._earliest = self._earliest or (number, witness)
             enough, (ticks, seconds) = self._enough(number), self._spent()
             generations.append(replace(generation, ticks=ticks, seconds=seconds, enough=enough))
             records: dict[tuple[str, int], Any] = {("generation", number): vars(generations[-1])}
@@ -123,6 +163,7 @@ class Evolution:
                 self._keep(records | {("checkpoint", 0): state})
         if run.champion is None:
             champion = run.champions[len(generations)] = self._champion()
+            self._reexamine()
             if self._keep:
                 self._keep({("champion", len(generations)): vars(champion)})
 
@@ -141,15 +182,20 @@ class Evolution:
     def _generation(self, search: Search, number: int) -> tuple[Generation, dict[str, Any]]:
         """And its witness: an evaluation that `resume` can repeat."""
         experiment, task = self._experiment, self._task
-        rng = generation_rng(experiment, number)
+        rng, foreseen = generation_rng(experiment, number), self._foreseen(number)
         seeds = self._seeds(number)
         bar, evaluated = search.bar() if experiment.race else None, list[Evaluated]()
         while len(evaluated) < experiment.population:
-            asked = search.ask(rng, experiment.population - len(evaluated))
+            asked = self._ask(search, rng, experiment.population - len(evaluated))
             search.tell(told := self._evaluate(asked, seeds, bar))
             evaluated += told
 
         stored = [task.encoding.to_json(each.genome) for each in evaluated]
+        if stored[: len(foreseen)] != foreseen:
+            raise BitbeastError(
+                f"the search {search.name} would not resume exactly: its state() leaves out "
+                "something that ask uses, or it draws chance from elsewhere than rng"
+            )
         fitness = [each.fitness for each in evaluated]
         fittest = fitness.index(max(fitness))
         witness = {"genome": stored[fittest], "bar": bar, "fitness": fitness[fittest]}

@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -116,6 +117,11 @@ def first_records(task: Task, ancestors: Sequence[Any] = ()) -> Records:
     }
 
 
+def how_to_finish(folder: Path | str, generations: int) -> str:
+    command = f"bitbeast resume {shlex.quote(str(folder))} --generations {max(1, generations)}"
+    return f"pick one with `{command}`, and any --plugin that it ran with"
+
+
 class Run:
     """What is in a run's folder. Generations count from 1.
 
@@ -219,8 +225,8 @@ class Run:
         if generation is None:
             if self.champion is None:
                 raise InputError(
-                    f"the run in {self.folder} has no champion yet; finish it with `bitbeast "
-                    f"resume {self.folder}`, or name a --generation"
+                    f"the run in {self.folder} has no champion yet; name a --generation, or "
+                    + how_to_finish(self.folder, len(self.generations))
                 )
             generation = self.champion.born
         if not 1 <= generation <= len(self.generations):

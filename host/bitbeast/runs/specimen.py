@@ -60,6 +60,11 @@ class Specimen:
     def genome(self) -> Genome:
         return _genome(self.task.encoding.from_json, self.stored, "the genome is malformed")
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        changed = self.provenance.changed(self.task)
+        return [f"{name} has changed since this champion evolved" for name in changed]
+
     @classmethod
     def from_run(
         cls, run: Run, generation: int | None = None, cell: Sequence[int] | None = None
@@ -125,6 +130,8 @@ class Specimen:
     ) -> Result:
         """Play an episode to look at, at the step of its score."""
         task = self.task
+        while self.warnings:
+            announce(f"warning: {self.warnings.pop()}")
         physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
         job = Job(self.genome, [replay_seed(seed)], physics)
         return play(task, [job], [backend] if backend else [], camera=camera)[0][0]

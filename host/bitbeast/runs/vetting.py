@@ -5,6 +5,7 @@ import numpy as np
 from bitbeast.catalog import make_search, make_task
 from bitbeast.evaluation.rollout import play
 from bitbeast.evaluation.scoring import episode_seeds
+from bitbeast.genomes.encoding import Genome
 from bitbeast.tasks.base import Job, Result, Task
 from bitbeast_tools.errors import InputError
 
@@ -39,11 +40,14 @@ def vet(task: Task) -> list[str]:
     return task.vet()
 
 
-def repeats(task: Task) -> bool:
-    """Whether episodes come out the same in another order, and in another copy of the task."""
+def repeats(task: Task, genome: Genome = None) -> bool:
+    """Whether episodes come out the same in another order, and in another copy of the task.
+
+    A good `genome` goes where one at random does not, and may meet other chance there.
+    """
     if task.trusted:
         return True
-    genome = task.encoding.draw(np.random.default_rng(0))
+    genome = task.encoding.draw(np.random.default_rng(0)) if genome is None else genome
     job = Job(genome, episode_seeds(task.experiment, "repetition", 3), task.training, watched=True)
     (first,) = play(task, [job])
     (again,) = play(make_task(task.experiment), [job._replace(seeds=job.seeds[::-1])])

@@ -5,6 +5,7 @@ from typing import Any
 
 from bitbeast.genomes.encoding import Genome
 from bitbeast.searches.base import Evaluated, Search
+from bitbeast_tools.errors import BitbeastError
 
 
 class PopulationSearch(Search):
@@ -37,6 +38,8 @@ class PopulationSearch(Search):
         return [member.genome for member in self.ranked]
 
     def best(self) -> Evaluated:
+        if not self.ranked:
+            raise BitbeastError(f"the search {self.name} holds no genome; its tell must call keep")
         return self.ranked[0]
 
     def state(self) -> Any:

@@ -28,8 +28,8 @@ def _places(role: str, own: Sequence[End], offered: Sequence[End]) -> list[int]:
     return places
 
 
-def _motor(own: Motor, wanted: Motor) -> Motor:
-    if own == Motor(own.name, 0.0, 1.0) and len(wanted.outputs) == 1:
+def _motor(own: Motor, wanted: Motor, bare: bool) -> Motor:
+    if bare and len(wanted.outputs) == 1:
         return wanted
     whole = ("choice", "integer")
     if (
@@ -53,11 +53,14 @@ def fit(
     """
     places = _places("sensor", controller.sensors, sensors)
     own = zip(controller.sensors, places, strict=True)
-    scaled = tuple(sensors[place] if each == Sensor(each.name) else each for each, place in own)
+    scaled = tuple(sensors[place] if each in controller.bare else each for each, place in own)
     wiring = controller.network.wiring
     neurons = iter(wiring.outputs.tolist())
     driving = {
-        place: (_motor(motor, motors[place]), [next(neurons) for _ in motor.outputs])
+        place: (
+            _motor(motor, motors[place], motor in controller.bare),
+            [next(neurons) for _ in motor.outputs],
+        )
         for motor, place in zip(
             controller.motors, _places("motor", controller.motors, motors), strict=True
         )

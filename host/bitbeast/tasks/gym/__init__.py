@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from bitbeast.genomes.encoding import Genome
+from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.policies.spaces import Spaces
 from bitbeast.tasks.base import Physics, Result, Simulation, Trial
 from bitbeast.tasks.control import ControlSettings, ControlTask
@@ -55,7 +56,10 @@ def _calibrate(name: str, options: str) -> list[list[float]]:
         reach = _MARGIN * np.maximum(most - middle, middle - least)
         reach[reach < 1e-6] = 1
         low, high = np.where(bounded, low, middle - reach), np.where(bounded, high, middle + reach)
-    return [[float(f"{end:.6g}") for end in ends] for ends in zip(low, high, strict=True)]
+    digits = np.where(high - low < 1e-3 * np.abs(high), 17, 6)
+    return [
+        [float(f"{end:.{n}g}") for end in ends] for n, *ends in zip(digits, low, high, strict=True)
+    ]
 
 
 def _names_a_file(value: object, folder: Path) -> bool:
@@ -129,6 +133,24 @@ class Gym(ControlTask):
     def controller(self, genome: Genome) -> Controller:
         form = self._spaces.model_dump(exclude_defaults=True)
         return replace(super().controller(genome), spaces=form)
+
+    def connect(self, controller: Controller) -> ControllerPolicy:
+        """Every environment's ends have the same names, so those do not show that it fits."""
+        own, wanted = (
+            f"{len(each.sensors)} observations and actions "
+            + str(
+                [
+                    motor.kind
+                    if motor.kind != "choice"
+                    else f"choice of {motor.high - motor.low + 1:g}"
+                    for motor in each.motors
+                ]
+            )
+            for each in (controller, self)
+        )
+        if controller.spaces and own != wanted:
+            raise InputError(f"the controller is for {own:.200}, and the task has {wanted:.200}")
+        return super().connect(controller)
 
     def preparation(self) -> Callable[[], object] | None:
         name = self._environment[0]

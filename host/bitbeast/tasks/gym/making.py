@@ -5,7 +5,8 @@ import pickle
 import re
 import secrets
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -38,6 +39,23 @@ def give(env: Given, name: str | None = None) -> str:
     return name
 
 
+@contextmanager
+def offered(env: "Given | None", name: str) -> Iterator[None]:
+    """Give it, unless what follows fails, as it does for the wrong environment."""
+    before = dict(_given)
+    if env is not None:
+        if not is_given(name):
+            raise InputError("the run names its task, so leave out task")
+        give(env, name)
+    try:
+        yield
+    except InputError:
+        _given.clear()
+        _given.update(before)
+        sample.cache_clear()
+        raise
+
+
 def is_given(name: str) -> bool:
     return name.startswith(_PREFIX)
 
@@ -60,7 +78,10 @@ def find(name: str) -> str:
     if name in _given:
         return name
     if is_given(name):
-        raise InputError(f"{name} was given from Python; give it again, as the argument `task`")
+        raise InputError(
+            f"the environment {name} was given from Python, and cannot be stored; give it again "
+            "there, as `task` to bitbeast.resume or bitbeast.evaluate"
+        )
     known = {each.lower(): each for each in gymnasium().registry}
     if name.lower() not in known:
         problem = unknown("Gymnasium environment", name, known)
@@ -93,7 +114,9 @@ def make(name: str, options: str) -> Any:
             warnings.simplefilter("ignore", DeprecationWarning)  # that a later version exists
             return gymnasium().make(name, **settings | {"disable_env_checker": True})
     except Exception as error:  # of whatever kind the environment raises for its options
-        raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
+        relative = any(str(value).startswith("./") for value in settings.values())
+        hint = "; its options name files from the folder where the run began" * relative
+        raise InputError(f"cannot make {name}: {type(error).__name__}: {error}{hint}") from None
 
 
 @cache

@@ -1,6 +1,8 @@
 """The sensors and motors that an environment's spaces come to."""
 
+import math
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -46,7 +48,10 @@ def describe(space: Any, role: str, depth: int = 0) -> Space:
         parts = {
             key: describe(each, role, depth + 1) for key, each in (_parts(space) or {}).items()
         }
-        return Space.parse({"kind": kind.lower(), "parts": parts})
+        numbered = kind == "Dict" and not all(isinstance(key, str) for key in space.spaces)
+        if numbered and not all(isinstance(key, Integral) for key in space.spaces):
+            raise InputError(f"the keys of its {role}s must be all text or all integers")
+        return Space.parse({"kind": kind.lower(), "parts": parts, "numbered": numbered})
     image = kind == "Box" and len(space.shape) > 1 and space.dtype == np.uint8
     if image or kind not in ("Box", "Discrete", "MultiDiscrete", "MultiBinary"):
         raise InputError(
@@ -75,8 +80,16 @@ def _leaves(space: Any) -> Iterator[Any]:
             yield from _leaves(part)
 
 
+def _inside(least: float, most: float) -> tuple[float, float]:
+    """A command is a middle and a half, whose sum may round to just outside the range."""
+    low, high = least, most
+    while (low + high) / 2 - (high - low) / 2 < least or (low + high) / 2 + (high - low) / 2 > most:
+        low, high = low + math.ulp(abs(least) + abs(most)), high - math.ulp(abs(least) + abs(most))
+    return low, high
+
+
 def motors(space: Any, rounded: bool) -> list[Motor]:
-    """One for each action that can take more than one value."""
+    """One for each action that can take more than one value, `rounded` to lie in its space."""
     actions = [
         (leaf, *ends) for leaf in _leaves(space) for ends in zip(*_bounds(leaf), strict=True)
     ]
@@ -87,6 +100,8 @@ def motors(space: Any, rounded: bool) -> list[Motor]:
         kind = "linear" if _kind(leaf) == "Box" else "choice"
         if kind == "linear" and rounded and leaf.dtype.kind != "f":
             kind = "integer"
+        if rounded and leaf.dtype == np.float64:
+            low, high = _inside(low, high)
         if low < high:
             found.append(Motor(f"action{number}", low + 0, high + 0, kind=kind))
     if not found:

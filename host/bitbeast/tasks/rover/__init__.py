@@ -11,6 +11,7 @@ from pydantic import Field
 from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION
 from bitbeast.genomes.encoding import Genome
 from bitbeast.policies.base import Constant, Policy
+from bitbeast.policies.controller import Controller, ControllerPolicy
 from bitbeast.tasks.base import Trial
 from bitbeast.tasks.compiled import CompiledTask
 from bitbeast.tasks.control import BodySettings, ControlTask, Ends
@@ -119,6 +120,14 @@ class Rover(CompiledTask, ControlTask):
         )
         described = [replace(sensor, unit=next(eyes)) for sensor in sensors[len(_TOUCH) :]]
         return [*sensors[: len(_TOUCH)], *described], motors
+
+    def connect(self, controller: Controller) -> ControllerPolicy:
+        if self.experiment.eyes:
+            raise InputError(
+                "a rover's eyes are placed by its genome, which a controller lacks; evaluate the "
+                "champion with no --task, and change its keys with --set"
+            )
+        return super().connect(controller)
 
     def plant(self, trial: Trial) -> RoverPlant:
         experiment, sees = self.experiment, not self.experiment.blind
