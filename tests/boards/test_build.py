@@ -54,7 +54,7 @@ def test_a_netlist_that_lost_a_lane_is_refused(tmp_path, monkeypatch):
     ram["connections"]["WCLKE"] = ["0"]
     (tmp_path / "top.json").write_text(json.dumps(netlist))
     broken = replace(built, bitstream=tmp_path / "top.bin")
-    monkeypatch.setattr("bitbeast.hardware.build_bitstream", lambda *_: broken)
+    monkeypatch.setattr("bitbeast.hardware.bitstreams.build_bitstream", lambda *_: broken)
     monkeypatch.setattr(type(board), "design", lambda *_: None)
     with pytest.raises(bitbeast.BitbeastError, match=r"refusing the bitstream.*golden model"):
         bitbeast.build(model, out=tmp_path / "out")
