@@ -186,6 +186,11 @@ class PyBullet(Engine):
         self._twisted = groups.pop(("torque", None), [])
         self._torque_joints = [self._joints[actuators[place].joint] for place in self._twisted]
         self._governed = any(actuators[place].speed < math.inf for place in self._twisted)
+        self._calls = range(self.stepping.substeps // self._inner)
+        twisted = self.body, self._torque_joints, pybullet.TORQUE_CONTROL
+        self._twist = partial(
+            pybullet.setJointMotorControlArray, *twisted, physicsClientId=self.client
+        )
         for (mode, alone), places in groups.items():
             own = [actuators[place] for place in places]
             joints, forces = (
@@ -209,22 +214,15 @@ class PyBullet(Engine):
             )
 
     def advance(self, commands: Sequence[float] | None) -> None:
-        body, client, torques = self.body, self.client, []
+        client, torques = self.client, None
         if commands is not None:
             for call, target, at in self._motors:
                 wanted = commands[at] if isinstance(at, int) else [commands[n] for n in at]
                 call(**{target: wanted}, physicsClientId=client)
-            torques = [commands[place] for place in self._twisted]
-        for _ in range(self.stepping.substeps // self._inner):
+            torques = [commands[n] for n in self._twisted] if self._motors else list(commands)
+        for _ in self._calls:
             if torques:  # which last one step
-                forces = self._within_speed(torques) if self._governed else torques
-                pybullet.setJointMotorControlArray(
-                    body,
-                    self._torque_joints,
-                    pybullet.TORQUE_CONTROL,
-                    forces=forces,
-                    physicsClientId=client,
-                )
+                self._twist(forces=self._within_speed(torques) if self._governed else torques)
             pybullet.stepSimulation(client)
 
     def _within_speed(self, torques: Sequence[float]) -> list[float]:
@@ -235,8 +233,11 @@ class PyBullet(Engine):
         ]
 
     def joints(self) -> tuple[Sequence[float], Sequence[float]]:
-        states = pybullet.getJointStates(self.body, self._joints, self.client)
-        return [state[0] for state in states], [state[1] for state in states]
+        angles, speeds = [], []
+        for state in pybullet.getJointStates(self.body, self._joints, self.client):
+            angles.append(state[0])
+            speeds.append(state[1])
+        return angles, speeds
 
     def base(self) -> Pose:
         return Pose(*pybullet.getBasePositionAndOrientation(self.body, self.client))
@@ -258,8 +259,8 @@ class PyBullet(Engine):
         return [(self._link_of[point[3]], point[6]) for point in points if point[8] < within]
 
     def set_joints(self, angles: Sequence[float], speeds: Sequence[float]) -> None:
-        for joint, angle, speed in zip(self._joints, angles, speeds, strict=True):
-            pybullet.resetJointState(self.body, joint, angle, speed, self.client)
+        for n, joint in enumerate(self._joints):
+            pybullet.resetJointState(self.body, joint, angles[n], speeds[n], self.client)
 
     def set_base(self, pose: Pose) -> None:
         pybullet.resetBasePositionAndOrientation(self.body, *pose, self.client)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -68,6 +68,8 @@ class ControllerPolicy(Policy):
             new("double[]", self.readings),
             new("double[]", len(motors)),
         )
+        self._predict = self._c.controller_predict
+        self._unpacked = partial(self._ffi.unpack, self._commands, len(motors))
         self._levels, self._outputs = new("bb_code[]", len(sensors) + len(places)), len(places)
         self._state = library.new(
             "controller",
@@ -101,10 +103,9 @@ class ControllerPolicy(Policy):
         return BitbeastError(f"the sensor {self.sensors[number - 1].name!r} read {value}")
 
     def predict(self, observation: Any) -> Any:
-        commands = self._commands
-        if number := self._c.controller_predict(self._state, self._take(observation), commands):
+        if number := self._predict(self._state, self._take(observation), self._commands):
             raise self.unsound(number, self._readings)
-        return self._ffi.unpack(commands, len(commands))
+        return self._unpacked()
 
     def sense(self, readings: Any) -> list[float]:
         """The levels of the network's inputs."""
@@ -116,7 +117,7 @@ class ControllerPolicy(Policy):
         """The commands for the levels of the network's outputs, after which there may be others."""
         self._levels[0 : self._outputs] = levels[: self._outputs]
         self._c.controller_act(self._state, self._commands)
-        return self._ffi.unpack(self._commands, len(self._commands))
+        return self._unpacked()
 
     def compiled(self) -> tuple[Any, Any]:
         return self._c.controller_predict, self._state

@@ -24,7 +24,7 @@ class PoleSettings(BodySettings):
 
 
 class Pole(CompiledTask, ControlTask):
-    name = "pole"
+    name, side_by_side = "pole", 32
     engines = ("pybullet", "analytic")
     Settings = PoleSettings
     experiment: PoleSettings

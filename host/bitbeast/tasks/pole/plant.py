@@ -57,17 +57,18 @@ def _engine(name: str, stepping: Stepping) -> Engine:
 class PolePlant(Plant):
     def __init__(self, physics: Physics, fields: Mapping[str, Any]) -> None:
         super().__init__(library(), len(READINGS), 1, substeps=physics.substeps, **fields)
+        self._motion, self._push, self._unpack = self.state.state, self.state.push, self.ffi.unpack
         if physics.engine != "analytic":
             self.engine = _engine(physics.engine, Stepping(fields["tick"], physics.substeps))
 
     def advance(self) -> None:
-        if not self.engine:
+        if not (engine := self.engine):
             return super().advance()
-        x, v, angle, spin = self.state.state
-        self.engine.set_joints((x, angle), (v, spin))
-        self.engine.advance(self.state.push)
-        (x, angle), (v, spin) = self.engine.joints()
-        self.state.state = x, v, angle, spin
+        x, v, angle, spin = self._unpack(self._motion, 4)
+        engine.set_joints((x, angle), (v, spin))
+        engine.advance(self._unpack(self._push, 2))
+        (x, angle), (v, spin) = engine.joints()
+        self._motion[0:4] = x, v, angle, spin
         return None
 
     def close(self) -> None:
