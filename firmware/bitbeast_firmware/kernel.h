@@ -6,8 +6,6 @@
 #include "generator.h"
 #include "model.h"
 
-#define BB_TOP ((1 << BB_BITS) - 1)
-
 enum { BB_SYNC, BB_ASYNC, BB_ORDERED };
 
 #ifdef BB_COMPACT /* for a microcontroller's RAM */

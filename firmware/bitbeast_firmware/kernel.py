@@ -28,6 +28,7 @@ def _model_header(model: NeuronModel) -> str:
     programs = trace(model)
     constants = {
         "BB_BITS": model.bits or 0,
+        "BB_TOP": model.signal.top,
         "BB_PARAMETERS": len(model.parameters),
         "BB_VARIABLES": len(model.variables),
         "BB_EMITS": len(model.emits),

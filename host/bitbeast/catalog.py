@@ -9,7 +9,17 @@ import numpy as np
 
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
-from bitbeast.searches import cma_es, ga, map_elites, random, rank, saga, steady_state, tournament
+from bitbeast.searches import (
+    cma_es,
+    es,
+    ga,
+    map_elites,
+    random,
+    rank,
+    saga,
+    steady_state,
+    tournament,
+)
 from bitbeast.searches.base import Search
 from bitbeast.tasks import creature, double_pole, gym, pole, robot, rover
 from bitbeast.tasks.base import Task
@@ -37,6 +47,7 @@ SEARCHES: list[type[Search]] = [
     steady_state.SteadyState,
     map_elites.MapElites,
     saga.Saga,
+    es.EvolutionStrategy,
     cma_es.CmaEs,
     random.RandomSearch,
 ]
@@ -92,7 +103,7 @@ def experiment_keys(given: Mapping[str, Any]) -> tuple[type[Experiment], dict[st
         known = ", ".join(task.name for task in TASKS)
         raise InputError(f"the key 'task' is missing; choose from {known}")
     task = find_task(given["task"])
-    named = given.get("search", task.Settings.model_fields["search"].default)
+    named = given.get("search", task.Settings.usual_search(given))
     search, (_, colon, argument) = _find(SEARCHES, "search", named), given["task"].partition(":")
     names = {"task": task.name + colon + argument.strip(), "search": search.name}
     return _combined(task.Settings, search.Settings), {**search.implies, **given, **names}
@@ -114,7 +125,9 @@ def resolve(settings: Mapping[str, Any]) -> Experiment:
 
 def restore(settings: Mapping[str, Any]) -> Experiment:
     """A stored experiment. Keys that version 1 left out get the values that they had there."""
-    keys, given = experiment_keys(lower_keys(settings))
+    stored = lower_keys(settings)
+    named = find_task(stored.get("task")).Settings.from_version_1(stored)
+    keys, given = experiment_keys(stored | {k: named[k] for k in ("search",) if k in named})
     if given.keys() >= keys.model_fields.keys():
         return keys.parse(given)
     former = keys.from_version_1(given)

@@ -1,7 +1,7 @@
 """An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
 
 import math
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -88,6 +88,11 @@ class Experiment(Document):
         """Settings that mean today what `stored` meant in version 1 of the stored formats."""
         return stored
 
+    @classmethod
+    def usual_search(cls, given: Mapping[str, Any]) -> Any:
+        """The search for settings that name none."""
+        return cls.model_fields["search"].default
+
     def genetic(self) -> set[str]:
         """The keys that give a genome its meaning. A grown one has no genes for what is fixed."""
         keys = set(self.GENETIC)
@@ -125,7 +130,7 @@ class Experiment(Document):
             implied["weights"] = "fixed"
         if self.topology == "grown":
             implied["neurons"] = 12
-        return implied | ({"timing": "ordered"} if self.topology == "layered" else {})
+        return implied | ({"timing": "ordered"} if self.topology in ("layered", "shortcut") else {})
 
     def ticks_in(self, seconds: float) -> int:
         return max(1, math.ceil(seconds / self.tick - 1e-9))

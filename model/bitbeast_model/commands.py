@@ -105,7 +105,7 @@ def steps(
 def motors(core: Core, images: Sequence[Image], results: bytes) -> np.ndarray:
     """The answer to `steps`: a row of motor levels for each slot, padded with zeros."""
     shifts = np.arange(core.levels_a_byte) * core.bits
-    levels = (np.frombuffer(results, np.uint8)[:, None] >> shifts & core.model.signal.top).ravel()
+    levels = (np.frombuffer(results, np.uint8)[:, None] >> shifts & (1 << core.bits) - 1).ravel()
     rows = np.zeros((len(images), max(len(image.motors) for image in images)), np.int32)
     at = 0
     for row, image in zip(rows, images, strict=True):

@@ -66,12 +66,12 @@ class NeuronModel:
     """
 
     name: ClassVar[str]
-    weight: ClassVar[Range | None] = None
+    weight: Range | None = None
     unit_weights: ClassVar[bool] = False
     """Its weights are 1, unless an experiment or a controller's file says otherwise."""
     links: ClassVar[Mapping[str, Gather]] = {"input": Sum()}
     """The kinds of link. A neuron sees what each one gathered under its name."""
-    parameters: ClassVar[Mapping[str, Declaration]] = {}
+    parameters: Mapping[str, Declaration] = {}
     """What evolves, besides the weights."""
     state: ClassVar[Mapping[str, Declaration]] = {}
     """What a neuron remembers and keeps to itself, at `state_bits`."""
@@ -89,7 +89,7 @@ class NeuronModel:
             raise InputError(f"tick must be 0.0001 to 10 seconds, not {tick!r}")
         self.widths, self.bits, self.tick = widths, widths.bits, float(tick)
         self.dtype = np.dtype(np.float64 if self.bits is None else np.int32)
-        self.signal = Field(SIGNAL, widths.bits)
+        self.signal = Field(self.signals.get(self.motor, SIGNAL), widths.bits)
         self.weight_field = Field(self.weight or Count(0, 0), widths.weight_bits)
         self.parameter_fields = _fields(self.parameters, widths.weight_bits)
         self.variables = _fields(self.state, widths.state_bits) | _fields(self.signals, widths.bits)
@@ -192,7 +192,7 @@ class NeuronModel:
         for name in (*self.emits, self.motor):
             if name not in self.signals:
                 raise ModelError(f"{name!r} is not among the {self.name} model's signals")
-        if self.signals[self.motor] != SIGNAL:
+        if self.signals[self.motor] not in (SIGNAL, Range(0, 1, middle=True)):
             raise ModelError(f"the {self.name} model's motor signal must be Range(0, 1)")
         if any(field.limits[0] < 0 for field in self.fields.values() if not field.continuous):
             raise ModelError(f"a Count of the {self.name} model starts below 0")

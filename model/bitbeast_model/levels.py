@@ -31,6 +31,8 @@ class Range:
     optional: bool = False
     bits: int | None = None
     """A width of its own, whatever the model's."""
+    middle: bool = False
+    """From 2 bits up it has one level fewer, so that its middle is a level."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ class Field:
             return self.declared.low, self.declared.high
         if self.bits is None:
             return float(self.declared.low), float(self.declared.high)
-        return 0, ((1 << (self.declared.bits or self.bits)) - 1) * self.stride
+        top = (1 << (self.declared.bits or self.bits)) - 1
+        return 0, max(1, top - self.declared.middle) * self.stride
 
     @cached_property
     def stride(self) -> int:
@@ -132,6 +135,12 @@ class Field:
         """What each code from 0 up stands for, to build tables from."""
         return [self.scale.origin + code * self.scale.step for code in range(self.top + 1)]
 
+    @cached_property
+    def zero(self) -> Any:
+        """The code that stands for exactly 0, in the middle of a range; or else None."""
+        middle = isinstance(self.declared, Range) and self.declared.middle
+        return self.code(0) if middle and (self.continuous or self.top > 1) else None
+
     def value(self, code: Any) -> Any:
         """What a code, or an array of them, stands for."""
         return self.scale.value(code)
@@ -143,20 +152,13 @@ class Field:
             value = math.floor(steps + Fraction(1, 2)) * self.stride
         return min(max(value, self.limits[0]), self.limits[1])
 
+    def levels(self, signals: np.ndarray) -> np.ndarray:
+        """Signals from 0 to 1 as a controller receives them: the nearest level, or as they are."""
+        return signals if self.continuous else (signals * self.top + 0.5).astype(np.int32)
+
     def draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> np.ndarray:
         """Codes drawn uniformly from the levels."""
         low, high = self.limits
         if self.continuous:
             return rng.uniform(low, high, size)
         return rng.integers(low, high // self.stride, size, endpoint=True) * self.stride
-
-
-def to_levels(signals: np.ndarray, bits: int | None) -> np.ndarray:
-    """Signals in [0, 1] as a controller receives them: the nearest level, or unchanged floats."""
-    if bits is None:
-        return signals
-    return (signals * ((1 << bits) - 1) + 0.5).astype(np.int32)
-
-
-def to_signals(levels: np.ndarray, bits: int | None) -> np.ndarray:
-    return levels if bits is None else levels / ((1 << bits) - 1)

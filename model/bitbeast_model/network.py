@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -171,6 +171,20 @@ class Network:
             raise InputError(f"this network's {name} are not all codes of {self.model}")
         held.flags.writeable = False
         object.__setattr__(self, name, held)
+
+    def pruned(self) -> Network:
+        """The same network without its links of no weight."""
+        if (zero := self.model.weight_field.zero) is None:
+            return self
+        kept, wiring = self.weights != zero, self.wiring
+        feeds = [
+            own[keep].tolist()
+            for own, keep in zip(
+                *(np.split(a, wiring.ends[:-1]) for a in (wiring.sources, kept)), strict=True
+            )
+        ]
+        wiring = Wiring(wiring.inputs, feeds, wiring.outputs.tolist())
+        return replace(self, wiring=wiring, weights=self.weights[kept], kinds=self.kinds[kept])
 
     @property
     def synapse_weights(self) -> np.ndarray:

@@ -40,7 +40,7 @@ class Affine:
 
 
 def _check_range(what: str, name: str, low: float, high: float) -> None:
-    if not -1e12 < low < high < 1e12 or high - low < 1e-9:
+    if not -1e12 < low < high < 1e12 or (what == "motor" and high - low < 1e-9):
         raise InputError(f"the {what} {name!r} needs a low below its high, not {low} and {high}")
 
 

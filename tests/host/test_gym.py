@@ -56,11 +56,11 @@ def test_the_exported_controller_alone_earns_the_score(tmp_path, name):
         returns.append(0)
         while not over:
             levels = [
-                s.level(s.reading(float(v), 15), 15)
+                s.level(s.reading(float(v), 14), 14)
                 for s, v in zip(controller.sensors, seen, strict=True)
             ]
             (step,) = controller.steps(golden.step(levels))
-            action = step if motor.kind == "choice" else np.float32([2 * (2 * (step / 15) - 1)])
+            action = step if motor.kind == "choice" else np.float32([2 * (2 * (step / 14) - 1)])
             seen, reward, ended, cut, _ = env.step(action)
             returns[-1], over = returns[-1] + float(reward), ended or cut
     assert np.mean(returns) == pytest.approx(result["score"])
@@ -149,7 +149,7 @@ def test_an_ordinary_environment_runs_and_is_told_that_we_cut_it(tmp_path):
     Dial.taken.clear()
     limit = {"options": {"max_episode_steps": 20}, "population": 40}
     assert not bitbeast.evolve("gym:Dial-v0", tmp_path / "b", bits=3, **BRIEF | limit)["warnings"]
-    assert set(Dial.taken) == {round(9 * level / 7) for level in range(8)}
+    assert set(Dial.taken) == {int(9 * level / 6 + 0.5) for level in range(7)}
 
 
 class Buttons(gymnasium.Env):

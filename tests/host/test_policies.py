@@ -44,7 +44,7 @@ def test_a_loaded_policy_gets_the_returns_of_evaluate_in_a_plain_loop(tmp_path, 
 
 def test_a_loaded_policy_needs_no_plugin_and_names_a_bad_reading(tmp_path, plugin):
     plugin((ROOT / "examples/thermostat.py").read_text("utf-8"))
-    bitbeast.evolve("thermostat", tmp_path / "run", **BRIEF | {"generations": 10})
+    bitbeast.evolve("thermostat", tmp_path / "run", **BRIEF | {"generations": 10, "population": 17})
     plugin(None)
     policy = bitbeast.load(tmp_path / "run")
     (cold,), (hot,) = policy.predict([-15, 80]), policy.predict(np.array([15, 80]))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bitbeast_model.levels import Field, Range, to_levels, to_signals
+from bitbeast_model.levels import Field, Range
 
 bits = st.integers(1, 8)
 
@@ -25,11 +25,11 @@ def test_a_value_takes_the_nearest_level(bits, value):
 @given(bits)
 def test_levels_survive_being_signals(bits):
     levels = np.arange(2**bits)
-    assert (to_levels(to_signals(levels, bits), bits) == levels).all()
+    assert (Field(Range(0, 1), bits).levels(levels / levels[-1]) == levels).all()
 
 
 def test_a_half_rounds_up():
-    assert to_levels(np.array([0.5]), 1) == 1
+    assert Field(Range(0, 1), 1).levels(np.array([0.5])) == 1
     assert Field(Range(-4, 4), 2).code(0) == 2
 
 

@@ -56,6 +56,7 @@ WAVE = 1 / 256, 1 / 16  # the places of a wave's swing
     [
         ("sigmoid", ["output"], EXACT),
         ("tanh", ["output"], EXACT),
+        ("linear", ["output"], EXACT),
         ("beer", ["y"], LEAK),
         ("taga", ["u", "v"], LEAK),
         ("sine", ["output"], WAVE),
@@ -77,6 +78,15 @@ def test_with_a_fine_state_the_output_is_the_nearest_level_too(name, bits):
     # Ekeberg's firing rate is drawn between 256 points, and above 6 bits kept to 1/16 of a level.
     margin = (1 / 64, 1 / 16)[bits > 6] if name == "ekeberg" else 1 / 128
     assert worst_errors(name, bits, state_bits=16)["output"] <= 0.5 + margin
+
+
+def test_a_linear_neuron_counts_eighths_and_has_a_zero():
+    model = neuron_model("linear", 4)
+    assert (model.signal.top, model.weight_field.zero) == (14, 7)
+    # (3/8 * 4/7 + 0 * anything - 1/8) * 4 is 2.5 sevenths, which rounds up, from the middle 7.
+    neuron = one_neuron(model, [7 + 3, 7], [7 - 1, 5])
+    assert [neuron.step([7 + 4, other])[0] for other in (0, 14)] == [10, 10]
+    assert [neuron.step([level, 7])[0] for level in (0, 14)] == [0, 14]
 
 
 def test_a_tie_rounds_up():

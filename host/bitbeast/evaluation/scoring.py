@@ -32,7 +32,7 @@ def _charge(task: Task, genome: Genome) -> float:
     """For the links that can reach a motor."""
     if not task.experiment.link_cost:
         return 0
-    wiring = task.encoding.grow(genome).wiring
+    wiring = task.encoding.grow(genome).pruned().wiring
     return task.experiment.link_cost * int(wiring.fan_in[wiring.live].sum())
 
 
@@ -91,7 +91,12 @@ def reaches(task: Task, evaluator: Evaluator, genome: Genome, enough: float, num
     experiment, results = task.experiment, list[Result]()
     count = max(experiment.validation_episodes, experiment.test_episodes) if task.seeded else 1
     seeds = episode_seeds(experiment, "confirmation", count, number)
-    for upto in (count // 10 + 1, count):  # a few are enough to turn most away
+    for upto in (
+        count // 20 + 1,
+        count // 4 + 1,
+        count // 2 + 1,
+        count,
+    ):  # a few are enough to turn most away
         if fresh := seeds[len(results) : upto]:
             results += evaluator.run([Job(genome, fresh, task.scoring)])[0]
         samples = _samples(experiment, [fitness_of(task, genome, [each]) for each in results])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bitbeast.genomes.genes import Run
+from bitbeast.genomes.spaces import Cube, Space
 from bitbeast_model.network import Network
 
 Genome = Any
@@ -42,6 +43,17 @@ class Encoding(ABC):
 
     def layout(self) -> list[Run] | None:
         """The genes of every genome, if a genome is no more than one row of them."""
+        return None
+
+    def space(self) -> Space | None:
+        """The same row as real numbers."""
+        return Cube(layout) if (layout := self.layout()) else None
+
+    def windowed(self, genome: Genome, windows: np.ndarray | None) -> Genome:
+        """With this centre and reach for each sensor, if its sensors' scaling is learnt."""
+        return genome
+
+    def windows(self, genome: Genome) -> np.ndarray | None:
         return None
 
     def to_row(self, genome: Genome) -> np.ndarray:

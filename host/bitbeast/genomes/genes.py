@@ -35,7 +35,7 @@ class Genes:
         self.runs, self.rate = runs, experiment.mutation_rate
         self._sigma = experiment.mutation_sigma if experiment.mutation == "gaussian" else None
         self._run_of = [run for run in runs for _ in range(run.count)]
-        self.free = np.flatnonzero(np.repeat([r.free for r in runs], [r.count for r in runs]))
+        self.free = np.flatnonzero([run.free for run in self._run_of])
         """The places of the genes that can change."""
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
@@ -43,7 +43,7 @@ class Genes:
             run.field.draw(rng, run.count) if run.fixed is None else np.full(run.count, run.fixed)
             for run in self.runs
         ]
-        return np.concatenate(parts)
+        return np.concatenate(parts) if parts else np.zeros(0, int)
 
     def check(self, stored: Sequence[float]) -> np.ndarray:
         """Refuse a row that these genes could not be."""
@@ -81,32 +81,3 @@ class Genes:
         if code == (high if step > 0 else low):
             step = -step
         return min(max(code + step, low), high)
-
-
-class Cube:
-    """The genes that can change, as a point in the unit cube. Each level has an equal slice."""
-
-    def __init__(self, runs: Sequence[Run]) -> None:
-        each = [run for run in runs for _ in range(run.count)]
-        self._low, high = np.array([run.field.limits for run in each], float).T
-        self._stride = np.array([run.field.stride for run in each])
-        self._real = np.array([run.field.continuous for run in each])
-        self._reach = (high - self._low) / self._stride
-        self._rest = np.array([run.fixed or 0 for run in each]) + self._low * (self._reach == 0)
-        self._free = np.array([run.fixed is None for run in each]) & (self._reach > 0)
-        self.daring = np.array([run.daring for run in each])[self._free]
-        self.dimensions = int(self._free.sum())
-
-    def codes(self, point: np.ndarray) -> np.ndarray:
-        """A point outside the cube counts as the nearest one inside."""
-        shares = np.zeros(len(self._low))
-        shares[self._free] = np.clip(point, 0, 1)
-        levels = np.minimum(np.floor(shares * (self._reach + 1)), self._reach)
-        codes = self._low + np.where(self._real, shares * self._reach, levels) * self._stride
-        highest = self._low + self._reach * self._stride
-        return np.where(self._free, np.minimum(codes, highest), self._rest)
-
-    def point(self, codes: np.ndarray) -> np.ndarray:
-        slices = ~self._real
-        shares = ((codes - self._low) / self._stride + 0.5 * slices) / (self._reach + slices)
-        return shares[self._free]

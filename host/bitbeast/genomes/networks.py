@@ -8,9 +8,11 @@ import numpy as np
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import BrainEncoding
 from bitbeast.genomes.genes import Genes, Run
+from bitbeast.genomes.spaces import Space, Weights
 from bitbeast.genomes.topologies import Feeds, dealt, rewire, scatter, wire
 from bitbeast_model.levels import Choice, Count, Field
 from bitbeast_model.network import Network, Wiring, table_sizes
+from bitbeast_model.neurons.linear import Linear
 from bitbeast_tools.errors import InputError
 
 
@@ -35,7 +37,7 @@ def evolving(experiment: Experiment) -> list[Run]:
                 field,
                 1,
                 ordered=not isinstance(field.declared, Choice),
-                fixed=field.absent if field.optional and not experiment.bias else None,
+                fixed=None if experiment.bias else field.absent if field.optional else field.zero,
             )
             for field in model.parameter_fields.values()
         ),
@@ -53,6 +55,7 @@ class NetworkEncoding(BrainEncoding):
         *,
         one_neuron_an_input: bool = False,
         one_tempo: bool = False,
+        boldness: float = 1.0,
     ) -> None:
         self._model = model = experiment.neuron_model()
         self._schedule, feeds = experiment.schedule(), wire(experiment, inputs, motors)
@@ -68,6 +71,8 @@ class NetworkEncoding(BrainEncoding):
         entries = int(table_sizes(model, wiring).sum())
         self._tables = slice(self._kinds.stop, self._kinds.stop + entries)
         self._prunes = experiment.link_cost > 0 and links > 0 and not model.has_table
+        self._prunes &= model.weight_field.zero is None
+        self._experiment, self._boldness = experiment, boldness
         self._tempo = "frequency" if one_tempo and "frequency" in model.parameters else None
         weight, *parameters = evolving(experiment)
         runs = [replace(weight, count=links)]
@@ -130,6 +135,17 @@ class NetworkEncoding(BrainEncoding):
 
     def layout(self) -> list[Run] | None:
         return None if self._rewires else self._genes.runs
+
+    def space(self) -> Space | None:
+        model, experiment = self._model, self._experiment
+        if (
+            self._rewires
+            or not isinstance(model, Linear)
+            or self._prunes
+            or experiment.weights == "fixed"
+        ):
+            return super().space()
+        return Weights(model, self._wiring, experiment.bias, self._boldness)
 
     def to_row(self, genome: NetworkGenome) -> np.ndarray:
         return genome.genes

@@ -74,6 +74,14 @@ def _layered(experiment: Experiment, inputs: int, motors: int) -> Feeds:
     return feeds
 
 
+def _shortcut(experiment: Experiment, inputs: int, motors: int) -> Feeds:
+    """One hidden layer, which the motors' neurons read as well as the inputs."""
+    hidden = experiment.neurons
+    _check(hidden + motors, hidden + inputs)
+    sensed = list(range(hidden + motors, hidden + motors + inputs))
+    return [sensed] * hidden + [[*range(hidden), *sensed]] * motors
+
+
 TOPOLOGIES: dict[str, Callable[[Experiment, int, int], Feeds]] = {
     "full": _full,
     "ring": partial(_lattice, 1),
@@ -81,6 +89,7 @@ TOPOLOGIES: dict[str, Callable[[Experiment, int, int], Feeds]] = {
     "torus3d": partial(_lattice, 3),
     "random": _random,
     "layered": _layered,
+    "shortcut": _shortcut,
 }
 _LATTICES = ("ring", "torus", "torus3d")
 _USED_BY = {

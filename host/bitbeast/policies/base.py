@@ -36,7 +36,7 @@ class Policy(ABC):
         return None
 
     def seen(self) -> np.ndarray | None:
-        """For each sensor: its readings out of range, their sum, and the sum of their squares."""
+        """For each sensor: how many readings were out of range, their mean, and their variance."""
         return None
 
 

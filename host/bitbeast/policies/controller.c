@@ -7,6 +7,8 @@
 enum { LINEAR, DIFFERENCE, CHOICE, INTEGER };
 
 typedef struct { int32_t source; double middle, span, full, gain, offset, shift; } sensor;
+/* Sums are taken from the first reading, so that a large offset costs them no precision. */
+typedef struct { double count, outside, first, sum, squares; } tally;
 typedef struct { int32_t kind, outputs; double middle, half; } motor;
 
 typedef struct {
@@ -15,7 +17,7 @@ typedef struct {
     const motor *motors;
     const int32_t *precedence; /* for each motor, the places of its outputs */
     bb_code *levels;           /* of the inputs, and then in their place those of the outputs */
-    double *seen;              /* three numbers for each sensor, if anyone is to ask */
+    tally *seen;               /* for each sensor, if anyone is to ask */
     double noise;              /* on each sensor and linear motor, as a share of its range */
     int32_t motor_count;
     uint32_t generator;
@@ -35,7 +37,7 @@ static double noisy(controller *c, double signal) {
 void controller_reset(controller *c, uint32_t seed, uint32_t slot_seed) {
     c->generator = seed;
     bb_reset(&c->slot, slot_seed);
-    for (int32_t i = 0; c->seen && i < 3 * c->slot.inputs; i++) c->seen[i] = 0;
+    for (int32_t i = 0; c->seen && i < c->slot.inputs; i++) c->seen[i] = (tally){0};
 }
 
 /* Returns the number, from 1, of a sensor whose reading is not finite; or else 0. */
@@ -45,8 +47,10 @@ int32_t controller_sense(controller *c, const double *readings) {
         const double reading = readings[s->source], share = (reading - s->middle) / s->span + 0.5;
         if (!isfinite(reading)) return i + 1;
         if (c->seen) {
-            double *seen = c->seen + 3 * i;
-            seen[0] += fabs(share - 0.5) > 0.5001, seen[1] += reading, seen[2] += reading * reading;
+            tally *t = c->seen + i;
+            if (!t->count++) t->first = reading;
+            t->outside += fabs(share - 0.5) > 0.5001;
+            t->sum += reading - t->first, t->squares += (reading - t->first) * (reading - t->first);
         }
         const double signal = noisy(c, share);
 #if BB_BITS

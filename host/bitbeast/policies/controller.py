@@ -78,7 +78,7 @@ class ControllerPolicy(Policy):
             motors=new("motor[]", motors),
             precedence=new("int32_t[]", places),
             levels=self._levels,
-            seen=new("double[]", 3 * len(sensors)) if self.watched else library.ffi.NULL,
+            seen=new("tally[]", len(sensors)) if self.watched else library.ffi.NULL,
             noise=self.noise,
             motor_count=len(motors),
         )
@@ -125,7 +125,10 @@ class ControllerPolicy(Policy):
     def seen(self) -> np.ndarray | None:
         if not self.watched:
             return None
-        return np.reshape(self._ffi.unpack(self._state.seen, 3 * len(self.sensors)), (-1, 3)).T
+        tallies = np.frombuffer(self._ffi.buffer(self._state.seen, 40 * len(self.sensors)))
+        count, outside, first, total, squares = tallies.reshape(-1, 5).T
+        shift = total / np.maximum(count, 1)
+        return np.array([outside, first + shift, squares / np.maximum(count, 1) - shift**2])
 
     def numbed(self, spared: Container[str]) -> Self:
         """Its other sensors stand still: at 0, or in the middle of a range that has no 0."""

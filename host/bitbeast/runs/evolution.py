@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -53,8 +53,11 @@ class Evolution:
         self._examine()
         self._clock, self._ticks = time.perf_counter(), evaluator.ticks
 
-    def _seeds(self, generation: int) -> list[int]:
-        return episode_seeds(self._experiment, "training", self._experiment.episodes, generation)
+    def _seeds(self, generation: int, draws: Sequence[int]) -> list[list[int]]:
+        """Of each of those sets of episodes."""
+        size = self._experiment.episodes
+        seeds = episode_seeds(self._experiment, "training", size * (max(draws) + 1), generation)
+        return [seeds[draw * size : (draw + 1) * size] for draw in draws]
 
     def _examine(self) -> None:
         """Find out whether the task repeats, and is still the one that the run began with."""
@@ -90,7 +93,8 @@ class Evolution:
     def _again(self, number: int, witness: dict[str, Any]) -> float:
         """The fitness that a generation's witness gets now."""
         genome = self._run.decode(witness["genome"])
-        return self._evaluate([genome], self._seeds(number), witness["bar"])[0].fitness
+        seeds = self._seeds(number, [witness.get("draw", 0)])
+        return self._evaluate([genome], seeds, witness["bar"])[0].fitness
 
     def _reexamine(self) -> None:
         """A user's task may drift, or show its chance only to a good controller."""
@@ -153,7 +157,8 @@ class Evolution:
             generation, witness = self._generation(self._search, number := len(generations) + 1)
             self._earliest = self._earliest or (number, witness)
             enough, (ticks, seconds) = self._enough(number), self._spent()
-            generations.append(replace(generation, ticks=ticks, seconds=seconds, enough=enough))
+            ending: dict[str, Any] = {"enough": enough, "stalled": self._search.finished()}
+            generations.append(replace(generation, ticks=ticks, seconds=seconds, **ending))
             records: dict[tuple[str, int], Any] = {("generation", number): vars(generations[-1])}
             if time.monotonic() > deadline and not run.over:
                 run.settings["generations"] = number
@@ -175,6 +180,7 @@ class Evolution:
 
     def _enough(self, number: int) -> bool:
         best, enough = self._search.best(), self._experiment.enough
+        enough = self._search.ceiling() if enough is None else enough
         if enough is None or best.fitness < enough:
             return False
         return reaches(self._task, self._evaluator, best.genome, enough, number)
@@ -183,10 +189,12 @@ class Evolution:
         """And its witness: an evaluation that `resume` can repeat."""
         experiment, task = self._experiment, self._task
         rng, foreseen = generation_rng(experiment, number), self._foreseen(number)
-        seeds = self._seeds(number)
         bar, evaluated = search.bar() if experiment.race else None, list[Evaluated]()
+        draws: list[int] = []
         while len(evaluated) < experiment.population:
             asked = self._ask(search, rng, experiment.population - len(evaluated))
+            draws += search.draws(len(asked))
+            seeds = self._seeds(number, draws[len(evaluated) :])
             search.tell(told := self._evaluate(asked, seeds, bar))
             evaluated += told
 
@@ -198,7 +206,12 @@ class Evolution:
             )
         fitness = [each.fitness for each in evaluated]
         fittest = fitness.index(max(fitness))
-        witness = {"genome": stored[fittest], "bar": bar, "fitness": fitness[fittest]}
+        witness = {
+            "genome": stored[fittest],
+            "bar": bar,
+            "fitness": fitness[fittest],
+            "draw": draws[fittest],
+        }
         before = self._run.generations[-1].digest if number > 1 else ""
         digest = hashlib.sha256(compact([before, stored, fitness]).encode()).hexdigest()
         best, scores = search.best(), list(evaluated[fittest].scores)
@@ -206,31 +219,35 @@ class Evolution:
         return Generation(fitness, genome, best.fitness, digest, 0, 0, scores), witness
 
     def _evaluate(
-        self, genomes: list[Genome], seeds: list[int], bar: float | None
+        self, genomes: list[Genome], seeds: list[list[int]], bar: float | None
     ) -> list[Evaluated]:
         """With a `bar`, only those that reach it in their first episode play the others."""
-        first = seeds if bar is None else seeds[:1]
-        played = self._evaluator.run(
-            [Job(each, first, self._task.training, bar) for each in genomes]
-        )
-        if bar is not None and len(seeds) > 1:
+        task, racing = self._task, bar is not None and self._experiment.episodes > 1
+        jobs = [
+            Job(genome, own[:1] if racing else own, task.training, bar, None, task.learns_scaling)
+            for genome, own in zip(genomes, seeds, strict=True)
+        ]
+        played = self._evaluator.run(jobs)
+        if racing and bar is not None:
             hopeful = [n for n, (one,) in enumerate(played) if not one.fault and one.score >= bar]
-            rest = [Job(genomes[n], seeds[1:], self._task.training, bar) for n in hopeful]
+            rest = [jobs[n]._replace(seeds=seeds[n][1:]) for n in hopeful]
             for n, results in zip(hopeful, self._evaluator.run(rest), strict=True):
                 played[n] += results
         evaluated = []
         for genome, results in zip(genomes, played, strict=True):
             fitness, scores = fitness_of(self._task, genome, results), [r.score for r in results]
             descriptors = descriptors_of(results) if fitness != FAULTY else {}
-            evaluated.append(Evaluated(genome, fitness, descriptors, scores))
+            ticks = sum(each.ticks for each in results) / len(results)
+            seen = [(r.ticks, r.seen[1:]) for r in results if r.seen is not None and not r.fault]
+            evaluated.append(Evaluated(genome, fitness, descriptors, scores, ticks, seen))
         return evaluated
 
     def _champion(self) -> Champion:
         """The candidates are the distinct bests of the most promising generations."""
         task, evaluator, generations = self._task, self._evaluator, self._run.generations
         born: dict[str, int] = {}
-        confirmed = [len(generations)] * bool(generations[-1].enough)
-        for number in (*confirmed, *self._search.promising([g.fitness for g in generations])):
+        promising = self._search.promising([each.fitness for each in generations])
+        for number in [len(generations)] if generations[-1].enough else promising:
             if len(born) < self._experiment.candidates:
                 born.setdefault(compact(generations[number - 1].best), number)
         numbers = list(born.values())

@@ -66,6 +66,8 @@ class Generation:
     scores: list[float] = field(default_factory=list)
     enough: bool | None = None
     """Whether fresh episodes confirmed that `best` is enough. Version 1 did not ask."""
+    stalled: bool = False
+    """Whether the search found that progress had ended."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class Run:
         enough, reached = self.settings.get("enough"), done[-1].enough
         if reached is None:
             reached = enough is not None and done[-1].training >= enough
-        return reached or len(done) >= self.settings["generations"]
+        return reached or done[-1].stalled or len(done) >= self.settings["generations"]
 
     @property
     def champion(self) -> Champion | None:

@@ -27,12 +27,24 @@ class Evaluated(NamedTuple):
     fitness: float
     descriptors: Mapping[str, float] = {}
     scores: Sequence[float] = ()
-    """Of its episodes."""
+    """Of its episodes, as are the mean `ticks`."""
+    ticks: float = 0
+    seen: Sequence[tuple[int, np.ndarray]] = ()
+    """For each episode its ticks, and its sensors' means and variances, if scaling is learnt."""
 
 
 def generation_rng(experiment: Experiment, number: int) -> np.random.Generator:
     """What a search is given to `ask` with in that generation."""
     return np.random.default_rng([experiment.seed, number])
+
+
+def by_turns(*measures: tuple[Sequence[float], int]) -> list[int]:
+    """Generations, best first, by each measure in turn. It is averaged over that many of them."""
+    orders = []
+    for values, stretch in measures:
+        steady = [np.mean(values[max(0, end - stretch) : end]) for end in range(1, len(values) + 1)]
+        orders.append(np.argsort(steady, kind="stable")[::-1] + 1)
+    return np.column_stack(orders).ravel().tolist()
 
 
 class Search(ABC):
@@ -79,6 +91,18 @@ class Search(ABC):
     def promising(self, fitness: Sequence[Sequence[float]]) -> Iterable[int]:
         """From each generation's fitnesses, those whose bests to pick a champion among."""
         return range(len(fitness), 0, -1)
+
+    def draws(self, count: int) -> Sequence[int]:
+        """Which set of episodes each of the genomes that it last asked for is to play."""
+        return [0] * count
+
+    def ceiling(self) -> float | None:
+        """A fitness that `best` has, and that nothing seems able to pass."""
+        return None
+
+    def finished(self) -> bool:
+        """Whether progress has ended."""
+        return False
 
     def bar(self) -> float | None:
         """The fitness below which a genome of the coming generation is unlikely to be kept."""

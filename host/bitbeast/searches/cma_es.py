@@ -10,8 +10,8 @@ from pydantic import Field
 from threadpoolctl import ThreadpoolController
 
 from bitbeast.genomes.encoding import Genome
-from bitbeast.genomes.genes import Cube
-from bitbeast.searches.base import Evaluated, Search, generation_rng
+from bitbeast.genomes.spaces import Cube
+from bitbeast.searches.base import Evaluated, Search, by_turns, generation_rng
 from bitbeast_model.documents import Document
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import announce
@@ -44,11 +44,11 @@ class CmaEs(Search):
                 "lack; give another --topology, or --search ga"
             )
         self._cube = Cube(layout)
-        if self._cube.dimensions > MAX_GENES or self.experiment.population < 4:
+        if len(self._cube.origin) > MAX_GENES or self.experiment.population < 4:
             raise InputError(
                 f"cma-es takes a population of 4 or more, and up to {MAX_GENES:,} genes; this has "
-                f"{self.experiment.population} and {self._cube.dimensions:,}. Give "
-                "fewer neurons, layers = 0, or --search ga"
+                f"{self.experiment.population} and {len(self._cube.origin):,}. Give "
+                "fewer neurons, layers = 0, or --search es"
             )
         self._optimiser: Any = None
         self._unplayed: Sequence[Sequence[float]] = ()
@@ -76,12 +76,14 @@ class CmaEs(Search):
                 self._optimiser.reseed_rng(seed)
             else:
                 first = [self._cube.point(self.encoding.to_row(each)) for each in origin[:1]]
-                mean = first[0].copy() if first else np.full(self._cube.dimensions, 0.5)
+                mean = (first[0] if first else self._cube.origin).copy()
                 shape = {"population_size": count, "cov": np.diag(self._cube.daring**2)}
                 self._optimiser = CMA(mean, self.settings.sigma, seed=seed, **shape)
             self._points = [self._optimiser.ask() for _ in range(count)]
         self._points[: len(first)] = [each + 1e-9 for each in first]
-        return [self.encoding.from_row(self._cube.codes(point)) for point in self._points]
+        windows = self.encoding.windows(self.ancestors[0]) if self.ancestors else None
+        rows = map(self._cube.codes, self._points)
+        return [self.encoding.windowed(self.encoding.from_row(row), windows) for row in rows]
 
     def _learn(self, fitness: Sequence[float]) -> None:
         with _threads().limit(limits=1):
@@ -118,12 +120,7 @@ class CmaEs(Search):
 
     def promising(self, fitness: Sequence[Sequence[float]]) -> Iterable[int]:
         """By turns: where the population did best over a stretch, and where one genome did."""
-        merits = np.array([_merit(each) for each in fitness])
-        steady = [merits[max(0, at - 4) : at + 1].mean() for at in range(len(merits))]
-        orders = (
-            np.argsort(each, kind="stable")[::-1] + 1 for each in (list(map(max, fitness)), steady)
-        )
-        return np.column_stack(list(orders)).ravel().tolist()
+        return by_turns((list(map(max, fitness)), 1), (list(map(_merit, fitness)), 5))
 
     def best(self) -> Evaluated:
         return self._best

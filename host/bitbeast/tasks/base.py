@@ -34,6 +34,8 @@ class Physics:
     substeps: int
     motors: bool = True
     sensors: bool = True
+    coarse: bool = False
+    """The engine may take a cheaper kind of step, as it may in training alone."""
     varied: bool = False
     """Starts differ by seed, in a benchmark that otherwise has one."""
 
@@ -116,6 +118,8 @@ class Task(ABC):
     it is known only to this process."""
     orders: Collection[str] = ()
     """The sensors that say what is wanted, and sense nothing."""
+    learns_scaling = False
+    """Whether a search is to be told what the sensors read."""
     encoding: Encoding
 
     def __init__(self, experiment: Experiment) -> None:

@@ -1,10 +1,12 @@
 """A task whose body is given, so that only its controller evolves."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_POPULATION, Experiment
@@ -26,10 +28,20 @@ from bitbeast_tools.errors import InputError
 Ends = tuple[Sequence[Sensor], Sequence[Motor]]
 
 
+_PLAIN = {
+    "model": ("linear",),
+    "topology": ("shortcut", "layered"),
+    "weights": ("evolved",),
+    "gains": ("false",),
+    "link_cost": ("0", "0.0"),
+}
+
+
 class BodySettings(Experiment):
     """The keys of every task with a given body."""
 
     ties: Caseless[Literal["evolved", "first"]] = "evolved"
+    scaling: Caseless[Literal["fixed", "learnt"]] = "fixed"
     gains: bool = False
     reading_bits: int = Field(12, ge=8, le=MAX_READING_BITS)
     trims: bool = False
@@ -51,13 +63,42 @@ class ControlSettings(BodySettings):
     topology: Caseless[str] = "layered"
     neurons: int = Field(10, ge=1, le=MAX_SIGNALS)
     start: Caseless[Literal["random", "rest"]] = "rest"
-    search: Caseless[str] = "cma-es"
+    search: Caseless[str] = "es"
     population: int = Field(16, ge=2, le=MAX_POPULATION)
     generations: int = Field(375, ge=1, le=MAX_GENERATIONS)
     engine: Caseless[str] = "analytic"
     episodes: int = Field(4, ge=1, le=MAX_EPISODES)
     candidates: int = Field(16, ge=1, le=1000)
     test_episodes: int = Field(100, ge=2, le=MAX_EPISODES)
+
+    @classmethod
+    def _left(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Those of `values` whose defaults a subclass has left alone."""
+        ours = ControlSettings.model_fields
+        return {k: v for k, v in values.items() if cls.model_fields[k].default == ours[k].default}
+
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return cls._left({"search": "cma-es"}) | super().from_version_1(stored)
+
+    @classmethod
+    def usual_search(cls, given: Mapping[str, Any]) -> Any:
+        """`es` is made for a plain network of `linear` neurons, and `cma-es` suits any other."""
+        own = {key: cls.model_fields[key].default for key in _PLAIN}
+        chosen = {key: own[key] for key in own.keys() - cls._left(own).keys()} | dict(given)
+        plain = all(str(chosen.get(k, v[0])).strip().lower() in v for k, v in _PLAIN.items())
+        usual = super().usual_search(given)
+        return "cma-es" if usual == "es" and ("sigma" in given or not plain) else usual
+
+    def implied(self, given: Set[str]) -> dict[str, Any]:
+        """`es` brings a neuron, a network and a scaling that suit it."""
+        if self.search != "es":
+            return super().implied(given)
+        suited: dict[str, Any] = {"model": "linear", "neurons": 16, "gains": False}
+        suited |= {"population": 33, "generations": 2000, "episodes": 1, "validation_episodes": 20}
+        suited |= {} if "layers" in given else {"topology": "shortcut"}
+        suited |= {} if "gains" in given and self.gains else {"scaling": "learnt"}
+        return self._left(suited) | super().implied(given)
 
 
 class ControlTask(Task):
@@ -81,6 +122,8 @@ class ControlTask(Task):
     motors: Sequence[Motor]
     readings: Sequence[Sensor] = ()
     """What `simulate` yields, if that is more than the controller's `sensors`."""
+    bounded = True
+    """Whether the sensors' ranges are a fact, and not a guess that learning may widen."""
     own_fittings: Sequence[int] = ()
     """The usual code of each further gene that shapes its body."""
     encoding: BrainEncoding
@@ -88,6 +131,10 @@ class ControlTask(Task):
 
     def __init__(self, experiment: BodySettings) -> None:
         super().__init__(experiment)
+        if experiment.gains and experiment.scaling == "learnt":
+            raise InputError(
+                'gains either evolve or are learnt; with gains, give scaling = "fixed"'
+            )
         outputs = [name for motor in self.motors for name in motor.outputs]
         for names in ([sensor.name for sensor in self.sensors], outputs):
             for name, count in Counter(name.strip().lower() for name in names).items():
@@ -100,7 +147,9 @@ class ControlTask(Task):
         if experiment.topology == "grown":
             self.encoding = GrownEncoding(*sizes)
         else:
-            self.encoding = NetworkEncoding(*sizes, one_tempo=experiment.one_tempo)
+            self.encoding = NetworkEncoding(
+                *sizes, one_tempo=experiment.one_tempo, boldness=self._boldness(*sizes[1:])
+            )
         self._gains = len(self.sensors) * (experiment.gains and bool(self.model.links))
         self._trims = len(self.motors) * experiment.trims
         evolved = experiment.ties == "evolved" and bool(self.model.bits)
@@ -112,8 +161,26 @@ class ControlTask(Task):
             self.own_fittings,
         ]
         kinds = fittings.GENE, fittings.GENE, fittings.PRECEDENCE, fittings.GENE
-        if runs := [run for run, usual in zip(kinds, self._usual, strict=True) for _ in usual]:
-            self.encoding = FittedEncoding(self.encoding, Genes(runs, experiment))
+        runs = [run for run, usual in zip(kinds, self._usual, strict=True) for _ in usual]
+        self.learns_scaling = experiment.scaling == "learnt" and bool(self.sensors)
+        self._windowed = lru_cache(maxsize=2)(self._through_windows)
+        if runs or self.learns_scaling:
+            windowed = len(self.sensors) * self.learns_scaling
+            self.encoding = FittedEncoding(self.encoding, Genes(runs, experiment), windowed)
+
+    def _boldness(self, inputs: int, outputs: int) -> float:
+        """How far to move each output at first. Few weights can be searched from end to end."""
+        if all(motor.kind == "choice" for motor in self.motors):
+            return 2.0
+        return min(max(0.18, 8 / ((inputs + 1) * outputs)), 2.0)
+
+    def _through_windows(self, windows: bytes) -> list[Sensor]:
+        widths = self.experiment.reading_bits, self.model.bits and self.model.signal.top
+        pairs = zip(self.sensors, np.frombuffer(windows).reshape(2, -1).T.tolist(), strict=True)
+        return [
+            fittings.windowed(each, centre, reach, self.bounded, *widths)
+            for each, (centre, reach) in pairs
+        ]
 
     def facts(self) -> dict[str, Any]:
         return {
@@ -145,6 +212,8 @@ class ControlTask(Task):
     def ends(self, genome: Genome) -> Ends:
         """The sensors and motors, as the genome has fitted them."""
         sensors, motors = self.sensors, self.motors
+        if (windows := self.encoding.windows(genome)) is not None:
+            sensors = self._windowed(windows.tobytes())
         if self._gains or self._trims:
             pairs = iter(genome.fittings[: 2 * (self._gains + self._trims)].reshape(-1, 2).tolist())
             widths = self.experiment.reading_bits, self.model.bits and self.model.signal.top
@@ -162,7 +231,9 @@ class ControlTask(Task):
         taken = {sensor.name.strip().lower() for sensor in sensors}
         while taken & set(neurons):
             neurons = tuple(f"{name}_" for name in neurons)
-        return Controller(self.encoding.grow(genome), tuple(sensors), neurons, tuple(motors))
+        return Controller(
+            self.encoding.grow(genome).pruned(), tuple(sensors), neurons, tuple(motors)
+        )
 
     def policy(self, genome: Genome) -> ControllerPolicy:
         network = self.encoding.grow(genome)

@@ -18,7 +18,7 @@ from bitbeast.tasks.base import Physics, Trial
 from bitbeast.tasks.compiled import CompiledTask, Plant, plant_library
 from bitbeast.tasks.control import ControlSettings, ControlTask
 from bitbeast_model import Motor, Sensor
-from bitbeast_model.documents import Bits
+from bitbeast_model.documents import Bits, Caseless
 from bitbeast_tools.binding import Library
 
 RAIL, FALLEN, FORCE, HALVES = 2.4, math.radians(36), 10.0, (0.5, 0.05)
@@ -58,6 +58,7 @@ class DoublePolePlant(Plant):
 
 
 class DoublePoleSettings(ControlSettings):
+    search: Caseless[str] = "cma-es"
     bits: Bits = 8
     bias: bool = False
     substeps: int = Field(2, ge=1, le=MAX_SUBSTEPS)

@@ -23,7 +23,7 @@ from bitbeast_model.documents import Caseless
 from bitbeast_tools import plugins
 from bitbeast_tools.errors import BitbeastError, InputError
 
-_CALIBRATION_STEPS, _MARGIN = 2000, 1.5
+_CALIBRATION_STEPS, _MARGIN, _EULER = 2000, 1.5, 0
 _NO_LIMIT_STEPS = 1000
 """Of an episode, where the environment sets no limit."""
 _CUT = (
@@ -54,12 +54,16 @@ def _calibrate(name: str, options: str) -> list[list[float]]:
         least, most = np.percentile(np.array(seen, bounds.dtype), (0.5, 99.5), axis=0)
         middle = np.where((least <= 0) & (most >= 0), 0, (least + most) / 2)
         reach = _MARGIN * np.maximum(most - middle, middle - least)
-        reach[reach < 1e-6] = 1
+        reach[reach <= 1e-30 + 1e-12 * np.abs(middle)] = 1
         low, high = np.where(bounded, low, middle - reach), np.where(bounded, high, middle + reach)
     digits = np.where(high - low < 1e-3 * np.abs(high), 17, 6)
     return [
         [float(f"{end:.{n}g}") for end in ends] for n, *ends in zip(digits, low, high, strict=True)
     ]
+
+
+def _is_mujoco(env: Any) -> bool:
+    return hasattr(env.unwrapped, "init_qpos")
 
 
 def _names_a_file(value: object, folder: Path) -> bool:
@@ -72,6 +76,7 @@ class GymSettings(ControlSettings):
     engine: Caseless[str] = "gymnasium"
     options: dict[str, Any] = {}
     ranges: list[Annotated[list[float], Field(min_length=2, max_length=2)]] | None = None
+    integrator: Caseless[Literal["stock", "euler"]] = "stock"
     integer_actions: Caseless[Literal["rounded", "truncated"]] = "rounded"
 
     @property
@@ -99,13 +104,20 @@ class GymSettings(ControlSettings):
     def implied(self, given: Set[str]) -> dict[str, Any]:
         tick = making.own_step(making.sample(*self.environment)) or self.tick
         ranges = self.ranges or _calibrate(*self.environment)
-        return super().implied(given) | {"tick": tick, "ranges": ranges}
+        implied = super().implied(given) | {"tick": tick, "ranges": ranges}
+        if self.search == "es":
+            env = making.sample(*self.environment)
+            cheap = making.is_stock(self.environment[0]) and _is_mujoco(env)
+            mark = getattr(env.spec, "reward_threshold", None)
+            implied["integrator"] = "euler" if cheap else "stock"
+            implied["passable"] = None if mark is None or self.options else float(mark)
+        return implied
 
 
 class Gym(ControlTask):
     name = "gym"
     argument = "ID"
-    engines = ("gymnasium",)
+    engines, bounded = ("gymnasium",), False
     Settings = GymSettings
     experiment: GymSettings
 
@@ -129,6 +141,11 @@ class Gym(ControlTask):
         ]
         self.motors = spaces.motors(env.action_space, experiment.integer_actions == "rounded")
         super().__init__(experiment)
+        if experiment.integrator == "euler":
+            if not _is_mujoco(env):
+                raise InputError(f"integrator is for MuJoCo's environments, unlike {name}")
+            self.training = replace(self.training, coarse=True)
+            self._stock_integrator = env.unwrapped.model.opt.integrator
 
     def controller(self, genome: Genome) -> Controller:
         form = self._spaces.model_dump(exclude_defaults=True)
@@ -173,15 +190,18 @@ class Gym(ControlTask):
 
     @property
     def scoring(self) -> Physics:
-        return self.training
+        return self.physics()
 
     def libraries(self) -> dict[str, str]:
-        inner = self._sample.unwrapped
-        return {"gymnasium": "gym"} | ({"mujoco": "mujoco"} if hasattr(inner, "init_qpos") else {})
+        return {"gymnasium": "gym"} | ({"mujoco": "mujoco"} if _is_mujoco(self._sample) else {})
 
     def simulate(self, trial: Trial) -> Simulation:
         env = self._spare.pop() if self._spare else making.make(*self._environment)
         read, write, step, total, ticks = self._read, self._write, env.step, 0.0, 0
+        if self.training.coarse:
+            env.unwrapped.model.opt.integrator = (
+                _EULER if trial.physics.coarse else self._stock_integrator
+            )
         try:
             observation, ended, cut = env.reset(seed=trial.seed)[0], False, False
             while not (ended or cut or ticks == self._limit):

@@ -20,6 +20,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 class RobotSettings(ControlSettings):
     OF_ARGUMENT = ("files",)
 
+    search: Caseless[str] = "cma-es"
     engine: Caseless[str] = "pybullet"
     substeps: int = Field(4, ge=1, le=MAX_SUBSTEPS)
     generations: int = Field(80, ge=1, le=MAX_GENERATIONS)

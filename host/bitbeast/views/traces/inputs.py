@@ -12,7 +12,6 @@ import numpy as np
 
 from bitbeast_model.controller import Controller
 from bitbeast_model.documents import read_text
-from bitbeast_model.levels import to_levels
 from bitbeast_tools.errors import InputError
 
 MAX_TICKS, _HEAD = 1_000_000, 20
@@ -44,7 +43,7 @@ def read_inputs(path: Path, controller: Controller, signals: bool = False) -> np
             raise InputError(f"it has {len(values):,} rows of inputs, and needs 1 to {MAX_TICKS:,}")
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
-    return np.array(values, np.int32) if top else to_levels(np.array(values), model.bits)
+    return np.array(values, np.int32) if top else model.signal.levels(np.array(values))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

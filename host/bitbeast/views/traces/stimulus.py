@@ -8,7 +8,7 @@ from bitbeast.backends import Setup
 from bitbeast.views.plots import new_figure, picture
 from bitbeast.views.traces import Trace, record
 from bitbeast_model import Controller, Motor, Network, NeuronModel, Schedule, Sensor, Wiring
-from bitbeast_model.levels import Choice, Field, to_levels
+from bitbeast_model.levels import Choice, Field
 
 CHANGES, SECONDS = (0.5, 1.5, 4.0), 5.0
 _PARAMETER, _WEIGHT = 0.6, 0.5
@@ -51,7 +51,7 @@ def stimulate(model: NeuronModel, setup: Setup) -> Trace:
     seconds = np.arange(round(SECONDS / model.tick)) * model.tick
     phase = np.searchsorted(CHANGES, seconds + model.tick / 2)
     signals = np.column_stack([phase == 1, phase == 2]).astype(float)
-    return record(_controller(model), to_levels(signals, model.bits), 1, setup)
+    return record(_controller(model), model.signal.levels(signals), 1, setup)
 
 
 def draw(models: Sequence[NeuronModel], setup: Setup, image_format: str) -> bytes:
