@@ -105,10 +105,8 @@ class EvolutionStrategy(Search):
         ticks, sound = np.array([each.ticks for each in evaluated]), fitness != FAULTY
         fitness[~sound] = fitness[sound].min() - np.ptp(fitness[sound]) - 1 if sound.any() else 0
         if now["idle"] is None:
-            now["idle"] = float(fitness[0])
-            now["wage"] = (
-                0.0 if self.ancestors else max(0.0, now["idle"] / max(1.0, self._best.ticks))
-            )
+            now["idle"] = idle = float(fitness[0])
+            now["wage"] = 0.0 if self.ancestors else max(0.0, idle / max(1.0, self._best.ticks))
         paid = fitness - _WAGE * now["wage"] * ticks * (now["stage"] == 0)
         if self._windows.current() is not None or not self._best.seen:
             self._climb(paid[-2 * self._pairs :: 2] - paid[1 - 2 * self._pairs :: 2])
@@ -131,7 +129,7 @@ class EvolutionStrategy(Search):
 
     def _stalled(self, merits: Sequence[float]) -> bool:
         """Stretches lengthen with the genes and as a stage goes on, since progress then slows."""
-        genes = np.count_nonzero(self._steps[0])
+        genes = int(np.count_nonzero(self._steps[0]))
         stretch = max(self.settings.patience or min(max(5, genes // 3), 200), len(merits) // 4)
         if len(merits) < 2 * stretch:
             return False
