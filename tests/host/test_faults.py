@@ -23,7 +23,9 @@ def outcome(result):
     return {key: result[key] for key in ("digest", "score", "ticks")}
 
 
-@pytest.mark.parametrize(("backend", "jobs"), [("fpga", 2), ("mcu", 1)])
+@pytest.mark.parametrize(
+    ("backend", "jobs"), [("fpga", 2), pytest.param("mcu", 1, marks=pytest.mark.accept)]
+)
 def test_every_fault_at_once_changes_nothing(tmp_path, capsys, backend, jobs):
     faults = {"reset_every": 11_000, "unplug_every": 15_000, "stall_every": 7000, "junk": True}
     settings = QUICK | {"generations": 8}  # enough traffic for each fault, with no repeats at all

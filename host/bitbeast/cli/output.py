@@ -163,7 +163,7 @@ def watching(
             done == wanted or time.monotonic() > said_at + _SECONDS_A_LINE
         ):
             said_at, left = time.monotonic(), bar.tasks[0].time_remaining
-            rest = f", {timedelta(seconds=left)} left" if left else ""
+            rest = f", {timedelta(seconds=left)} left" if left and done < wanted else ""
             print(f"{doing} ({done}/{wanted}{rest})", file=sys.stderr)
 
     try:

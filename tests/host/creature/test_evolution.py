@@ -18,7 +18,12 @@ def outcome(result):
 
 
 @pytest.mark.parametrize(
-    ("engine", "model"), [("pybullet", "tanh"), ("pybullet", "sine"), ("mujoco", "logical")]
+    ("engine", "model"),
+    [
+        pytest.param("pybullet", "tanh", marks=pytest.mark.accept),
+        ("pybullet", "sine"),
+        ("mujoco", "logical"),
+    ],
 )
 def test_backends_agree_whoever_shares_a_batch(tmp_path, engine, model):
     settings = BRIEF | {"engine": engine, "model": model, "fitness": "walking", "generations": 3}
