@@ -202,8 +202,9 @@ def test_a_trace_says_that_its_plugin_was_edited(tmp_path, plugin, capsys):
     plugin(edited("return -missed", "return np.array([-missed])"))
     bitbeast.evolve("tank", tmp_path / "run", **BRIEF | {"seed": np.int64(3)})
     plugin(edited(READINGS, '[4 - state["depth"], leak]'))
-    bitbeast.trace(tmp_path / "run")
+    bitbeast.trace(specimen := bitbeast.Specimen.open(tmp_path / "run"))
     assert capsys.readouterr().err.count("mine.py has changed") == 1
+    assert "mine.py has changed" in bitbeast.evaluate(specimen, jobs=1)["warnings"][0]
 
 
 def test_a_motor_from_0_to_1_keeps_its_range_in_a_task_that_takes_more(tmp_path, plugin):

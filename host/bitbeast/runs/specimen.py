@@ -65,6 +65,13 @@ class Specimen:
         changed = self.provenance.changed(self.task)
         return [f"{name} has changed since this champion evolved" for name in changed]
 
+    @cached_property
+    def _stage(self) -> Task:
+        """Its task, for episodes to look at. The first use says what has changed."""
+        for warning in self.warnings:
+            announce(f"warning: {warning}")
+        return self.task
+
     @classmethod
     def from_run(
         cls, run: Run, generation: int | None = None, cell: Sequence[int] | None = None
@@ -129,9 +136,7 @@ class Specimen:
         self, seed: int, camera: Camera | None = None, backend: Backend | None = None
     ) -> Result:
         """Play an episode to look at, at the step of its score."""
-        task = self.task
-        while self.warnings:
-            announce(f"warning: {self.warnings.pop()}")
+        task = self._stage
         physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
         job = Job(self.genome, [replay_seed(seed)], physics)
         return play(task, [job], [backend] if backend else [], camera=camera)[0][0]
