@@ -53,14 +53,10 @@ class Cube(Space):
             return np.repeat(np.array(values), [run.count for run in runs])
 
         self._low, high = (each([float(run.field.limits[end]) for run in runs]) for end in (0, 1))
-        self._stride, self._real = (
-            each([r.field.stride for r in runs]),
-            each([r.field.continuous for r in runs]),
-        )
-        self._reach, self._free = (
-            (high - self._low) / self._stride,
-            each([run.free for run in runs]),
-        )
+        self._stride = each([run.field.stride for run in runs])
+        self._real = each([run.field.continuous for run in runs])
+        self._free = each([run.free for run in runs])
+        self._reach = (high - self._low) / self._stride
         self._rest = each([run.fixed or 0 for run in runs]) + self._low * (self._reach == 0)
         self.daring, self.genes = each([run.daring for run in runs])[self._free], len(self._low)
         self.origin = np.full(len(self.daring), 0.5)

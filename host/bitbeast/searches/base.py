@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Encoding, Genome
 from bitbeast_model.documents import Document
+from bitbeast_tools.errors import InputError
 
+T = TypeVar("T")
 FAULTY = -1e9
 """The fitness of a genome with a faulty episode."""
 
@@ -76,6 +78,15 @@ class Search(ABC):
     @abstractmethod
     def prepare(self) -> None:
         """Check its settings, and begin with nothing evaluated."""
+
+    def needs_row(self, found: T | None) -> T:
+        """What an encoding gives only if a genome is one row of genes."""
+        if found is None:
+            raise InputError(
+                f"{self.name} needs a fixed row of genes, which creatures and random or grown "
+                "networks lack; give another --topology, or --search ga"
+            )
+        return found
 
     def founders(self, rng: np.random.Generator, count: int) -> list[Genome]:
         """The first generation: the ancestors and their children, or else genomes at random."""

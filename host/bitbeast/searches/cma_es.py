@@ -38,12 +38,7 @@ class CmaEs(Search):
     Settings = Settings
 
     def prepare(self) -> None:
-        if (layout := self.encoding.layout()) is None:
-            raise InputError(
-                "cma-es needs a fixed row of genes, which creatures and random or grown networks "
-                "lack; give another --topology, or --search ga"
-            )
-        self._cube = Cube(layout)
+        self._cube = Cube(self.needs_row(self.encoding.layout()))
         if len(self._cube.origin) > MAX_GENES or self.experiment.population < 4:
             raise InputError(
                 f"cma-es takes a population of 4 or more, and up to {MAX_GENES:,} genes; this has "

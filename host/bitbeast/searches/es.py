@@ -64,11 +64,7 @@ class EvolutionStrategy(Search):
     Settings = Settings
 
     def prepare(self) -> None:
-        if (space := self.encoding.space()) is None:
-            raise InputError(
-                "es needs a fixed row of genes, which creatures and random or grown networks "
-                "lack; give another --topology, or --search ga"
-            )
+        space = self.needs_row(self.encoding.space())
         if (population := self.experiment.population) < 3:
             raise InputError(f"es takes a population of 3 or more, not {population}")
         self._space, self._pairs, self._now = space, (population - 1) // 2, _Progress()
