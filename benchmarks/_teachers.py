@@ -11,7 +11,7 @@ from typing import Any
 
 GOALS = {"HalfCheetah-v5": 8200, "Hopper-v5": 3100}
 """Training stops when ten episodes have this mean."""
-_CHECK, _MOST, _COPIES = 10_000, 1_000_000, 8
+_CHECK, _MOST, _COPIES = 20_000, 3_000_000, 16
 """Steps between those checks, and in all; and the environments that step together."""
 
 
@@ -31,8 +31,9 @@ def _train(name: str, folder: Path) -> dict[str, Any]:
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("medium")
     torch.distributions.Distribution.set_default_validate_args(False)
-    keys = {"learning_rate": 1e-3, "learning_starts": 10_000, "gradient_steps": _COPIES}
+    keys = {"learning_rate": 1e-3, "learning_starts": 10_000, "gradient_steps": _COPIES // 4}
     keys["policy_kwargs"] = {"optimizer_kwargs": {"fused": True}}  # type: ignore[assignment]
     model = SAC("MlpPolicy", make_vec_env(name, _COPIES, 0), seed=0, device="cpu", **keys)
     seconds, score, judge = 0.0, 0.0, make_vec_env(name, 10, 100)
