@@ -126,10 +126,12 @@ def test_every_key_model_command_and_call_is_documented():
         *bitbeast.__all__,
         *(" ".join(path) for path, _ in leaves(COMMANDS)),
     }
-    for task in (each.name for each in TASKS):
-        for search in (each.name for each in SEARCHES):
+    for task in TASKS:
+        for search in SEARCHES:
             given = {"task": task + ":X" * (task in ("gym", "urdf", "mjcf")), "search": search}
-            names |= {task, search, *experiment_keys(given)[0].model_fields}
+            keys, named = experiment_keys(given)
+            assert named.items() >= given.items()
+            names |= {task, search, *keys.model_fields}
     assert [name for name in names if not re.search(f"`{name}[`( :]", TEXT)] == []
 
 

@@ -7,8 +7,6 @@ a difference between two stages, so a linear program solves it in whole numbers.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import linprog
-from scipy.sparse import coo_array
 
 from bitbeast_model.tracing import Program, Traced
 
@@ -68,6 +66,9 @@ def _gaps(nodes: list[Traced]) -> Iterator[tuple[Traced, Traced, int]]:
 
 def schedule(program: Program) -> tuple[dict[Traced, int], int]:
     """Each node's stage, constants aside, and the stage whose registers hold the results."""
+    from scipy.optimize import linprog
+    from scipy.sparse import coo_array
+
     nodes = [node for node in program.nodes if node.op != "const"]
     gaps = list(_gaps(nodes))
     earliest = dict.fromkeys(nodes, 0)

@@ -21,9 +21,9 @@ from .runs.commands import evaluate as evaluate
 from .runs.commands import evolve as evolve
 from .runs.commands import load as load
 from .runs.commands import resume as resume
-from .runs.commands import show as show
+from .runs.history import Summary as Summary
+from .runs.history import show as show
 from .runs.run import Run as Run
-from .runs.run import Summary as Summary
 from .runs.specimen import Specimen as Specimen
 from .searches.base import Evaluated as Evaluated
 from .searches.population import PopulationSearch as PopulationSearch

@@ -1,5 +1,7 @@
 """The `bitbeast` command. It imports nothing until Ctrl-C is provided for."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -13,6 +15,10 @@ def main() -> None:
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
+    # Imports make many lasting objects. To search them all for garbage, as they load and again at
+    # exit, takes a fifth of a short command's time. Young objects are collected as usual.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     try:
         from bitbeast.cli import run
 

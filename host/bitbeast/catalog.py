@@ -3,25 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
-from bitbeast.searches import (
-    cma_es,
-    es,
-    ga,
-    map_elites,
-    random,
-    rank,
-    saga,
-    steady_state,
-    tournament,
-)
 from bitbeast.searches.base import Search
-from bitbeast.tasks import creature, double_pole, gym, pole, robot, rover
 from bitbeast.tasks.base import Task
 from bitbeast_model.documents import Document, lower_keys, parse_toml, read_text
 from bitbeast_tools import plugins
@@ -30,44 +19,46 @@ from bitbeast_tools.errors import InputError, unknown
 if TYPE_CHECKING:
     from bitbeast.tasks.gym.making import Given
 
-TASKS: list[type[Task]] = [
-    pole.Pole,
-    double_pole.DoublePole,
-    creature.Creature,
-    rover.Wander,
-    rover.Enclose,
-    rover.Seek,
-    gym.Gym,
-    robot.Robot,
-    robot.MjcfRobot,
-]
-SEARCHES: list[type[Search]] = [
-    ga.GeneticAlgorithm,
-    tournament.Tournament,
-    rank.Rank,
-    steady_state.SteadyState,
-    map_elites.MapElites,
-    saga.Saga,
-    es.EvolutionStrategy,
-    cma_es.CmaEs,
-    random.RandomSearch,
-]
+TASKS = {
+    "pole": "bitbeast.tasks.pole:Pole",
+    "double-pole": "bitbeast.tasks.double_pole:DoublePole",
+    "creature": "bitbeast.tasks.creature:Creature",
+    "wander": "bitbeast.tasks.rover:Wander",
+    "enclose": "bitbeast.tasks.rover:Enclose",
+    "seek": "bitbeast.tasks.rover:Seek",
+    "gym": "bitbeast.tasks.gym:Gym",
+    "urdf": "bitbeast.tasks.robot:Robot",
+    "mjcf": "bitbeast.tasks.robot:MjcfRobot",
+}
+"""The class of each, by its `name`. Only one that is asked for is imported."""
+SEARCHES = {
+    "ga": "bitbeast.searches.ga:GeneticAlgorithm",
+    "tournament": "bitbeast.searches.tournament:Tournament",
+    "rank": "bitbeast.searches.rank:Rank",
+    "steady-state": "bitbeast.searches.steady_state:SteadyState",
+    "map-elites": "bitbeast.searches.map_elites:MapElites",
+    "saga": "bitbeast.searches.saga:Saga",
+    "es": "bitbeast.searches.es:EvolutionStrategy",
+    "cma-es": "bitbeast.searches.cma_es:CmaEs",
+    "random": "bitbeast.searches.random:RandomSearch",
+}
 TaskSource: TypeAlias = "str | Path | Given"
 """A task's name, an experiment's TOML file, or a Gymnasium environment or its maker."""
-T = TypeVar("T", bound=Task | Search)
 _MOST_ROUNDS = 8
 
 
-def _find(table: Sequence[type[T]], what: str, name: object) -> type[T]:
+def _find(table: Mapping[str, str], what: str, name: object) -> Any:
     """A plugin offers its own as `TASK` or `SEARCH`."""
 
     def plain(text: object) -> str:
         return str(text).strip().lower().replace("_", "-")
 
+    if plain(name) in table:
+        return resolve_name(table[plain(name)])
     offered = (getattr(each, what.upper(), None) for each in plugins.loaded().values())
-    known: dict[str, type[T]] = {plain(each.name): each for each in (*offered, *table) if each}
+    known = {plain(each.name): each for each in offered if each}
     if plain(name) not in known:
-        problem = unknown(what, name, known)
+        problem = unknown(what, name, [*known, *table])
         raise InputError(f"{problem} (a {what} of your own needs --plugin FILE.py)")
     return known[plain(name)]
 
@@ -75,7 +66,7 @@ def _find(table: Sequence[type[T]], what: str, name: object) -> type[T]:
 def find_task(name: object) -> type[Task]:
     """The class of a task, given as `pole` or as `gym:ID`."""
     head, colon, argument = str(name).strip().partition(":")
-    task = _find(TASKS, "task", head)
+    task: type[Task] = _find(TASKS, "task", head)
     if task.argument and not argument.strip():
         raise InputError(f"name this task as {task.name}:{task.argument}")
     if colon and not task.argument:
@@ -88,7 +79,7 @@ def make_task(experiment: Experiment) -> Task:
 
 
 def make_search(task: Task, ancestors: Sequence[Genome] = ()) -> Search:
-    search = _find(SEARCHES, "search", task.experiment.search)
+    search: type[Search] = _find(SEARCHES, "search", task.experiment.search)
     return search(task.experiment, task.encoding, task.descriptors, ancestors)
 
 
@@ -101,7 +92,7 @@ def _combined(of_task: type[Experiment], of_search: type[Document]) -> type[Expe
 def experiment_keys(given: Mapping[str, Any]) -> tuple[type[Experiment], dict[str, Any]]:
     """The keys that suit the task and search of `given`, and the values that those two imply."""
     if "task" not in given:
-        known = ", ".join(task.name for task in TASKS)
+        known = ", ".join(TASKS)
         raise InputError(f"the key 'task' is missing; choose from {known}")
     task = find_task(given["task"])
     named = given.get("search", task.Settings.usual_search(given))
@@ -153,7 +144,9 @@ def relocated(
 def read_settings(source: TaskSource) -> dict[str, Any]:
     """The settings in a TOML file, or else just the task."""
     if not isinstance(source, str | Path):
-        return {"task": f"gym:{gym.making.give(source)}"}
+        from bitbeast.tasks.gym.making import give
+
+        return {"task": f"gym:{give(source)}"}
     if (path := Path(source)).suffix.lower() != ".toml":
         return {"task": str(source)}
     return relocated(parse_toml(read_text(path), path), path.parent)

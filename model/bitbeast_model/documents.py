@@ -101,7 +101,8 @@ def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
 class Document(BaseModel):
     """A table of settings. Keys may be in any case, and an unknown one is an error."""
 
-    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+    # A command uses few of the documents that it imports, so each is built on first use.
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from .errors import BitbeastError, InputError
@@ -55,6 +54,8 @@ def cached(
     folder = cache_root() / kind / key
     if _whole(folder):
         return folder
+    from filelock import FileLock
+
     with _reporting_a_full_disk(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):

@@ -11,12 +11,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, TextIO
 
-from rich import progress
-from rich.console import Console
-
 import bitbeast
 from bitbeast.files import check_new, write_new
 from bitbeast.formatting import figure
+from bitbeast.runs.history import how_to_finish
+from bitbeast.searches import FAULTY
 from bitbeast_tools import plugins
 
 _SECONDS_A_LINE = 10
@@ -99,9 +98,6 @@ def describe_score(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_run(result: dict[str, Any]) -> dict[str, Any]:
-    from bitbeast.runs.run import how_to_finish
-    from bitbeast.searches.base import FAULTY
-
     settings = result["experiment"]
     width = "floating point" if settings["bits"] == "float" else f"{settings['bits']}-bit"
     lines = {
@@ -139,6 +135,9 @@ def watching(
     folder: Path, *, study: bool = False, resuming: bool = False
 ) -> Iterator[Callable[[int, int, float | None], None]]:
     """A progress bar for the run or study in `folder`, and how to go on if that stops."""
+    from rich import progress
+    from rich.console import Console
+
     work, resume = ("Runs", ("study", "resume")) if study else ("Evolving", ("resume",))
     console = Console(stderr=True)
     bar = progress.Progress(

@@ -21,7 +21,7 @@ from bitbeast.policies.base import Policy
 from bitbeast.runs import store
 from bitbeast.runs.commands import begin
 from bitbeast.runs.evolution import Progress, unwatched
-from bitbeast.runs.run import Summary
+from bitbeast.runs.history import Summary
 from bitbeast.runs.specimen import Source
 from bitbeast.runs.vetting import vet
 from bitbeast.tasks.base import Job

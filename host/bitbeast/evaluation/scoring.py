@@ -9,9 +9,11 @@ import numpy as np
 
 from bitbeast.evaluation.evaluator import Evaluator, worse
 from bitbeast.evaluation.silicon import priced, synthesised_luts
+from bitbeast.evaluation.student_t import t_quantile
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
-from bitbeast.searches.base import FAULTY, below
+from bitbeast.searches import FAULTY
+from bitbeast.searches.base import below
 from bitbeast.tasks.base import Job, Result, Task
 from bitbeast_model import Sensor
 from bitbeast_model.generator import derive_seed
@@ -64,11 +66,9 @@ def _samples(experiment: Experiment, scores: Sequence[float]) -> Sequence[float]
 
 
 def _margin(samples: Sequence[float], confidence: float) -> float:
-    from scipy.special import stdtrit
-
     if len(samples) < 2:
         return 0.0
-    return float(stdtrit(len(samples) - 1, confidence)) * stdev(samples) / len(samples) ** 0.5
+    return t_quantile(len(samples) - 1, confidence) * stdev(samples) / len(samples) ** 0.5
 
 
 def pick(task: Task, evaluator: Evaluator, candidates: Sequence[Genome]) -> int:

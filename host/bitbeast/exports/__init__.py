@@ -5,10 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
-
-from pygments.lexers.hdl import SystemVerilogLexer, VerilogLexer
-from pygments.token import Name
 
 from bitbeast.files import write_new
 from bitbeast.policies.controller import slot_seed
@@ -45,6 +43,16 @@ class ExportRequest:
 
 Writer = Callable[[ExportRequest], tuple[Files, dict[str, Any]]]
 """Gives the files, and what was measured of them."""
+_WRITERS = {
+    "verilog": "bitbeast.exports.verilog:write",
+    "c": "bitbeast.exports.c:write",
+    "json": "bitbeast.exports:_json",
+    "champion": "bitbeast.exports:_champion",
+    "arduino": "bitbeast.exports.arduino:write",
+    "urdf": "bitbeast.exports.bodies:urdf",
+    "mjcf": "bitbeast.exports.bodies:mjcf",
+}
+"""Only the one that is asked for is imported."""
 
 
 def _json(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
@@ -56,14 +64,10 @@ def _champion(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
     return {f"{name}.json": Specimen.of(request.source).to_text()}, {}
 
 
-def _writers() -> dict[str, Writer]:
-    from bitbeast.exports import arduino, bodies, c, verilog
-
-    ours = {"verilog": verilog.write, "c": c.write, "json": _json, "champion": _champion}
-    return ours | {"arduino": arduino.write, "urdf": bodies.urdf, "mjcf": bodies.mjcf}
-
-
 def _is_reserved(name: str) -> bool:
+    from pygments.lexers.hdl import SystemVerilogLexer, VerilogLexer
+    from pygments.token import Name
+
     kinds = (next(each().get_tokens(name))[0] for each in (VerilogLexer, SystemVerilogLexer))
     return name in _TAKEN or any(kind is not Name for kind in kinds)
 
@@ -100,14 +104,16 @@ def export(
     Example:
         bitbeast.export("runs/pole", "json", "exported")["files"]
     """
-    request, writers = ExportRequest(source, name, seed, ticks, optimise, fmax, pins), _writers()
-    if format.lower() not in writers:
-        raise InputError(unknown("format", format, writers))
+    request = ExportRequest(source, name, seed, ticks, optimise, fmax, pins)
+    if format.lower() not in _WRITERS:
+        raise InputError(unknown("format", format, _WRITERS))
     if pins and format.lower() != "arduino":
         raise InputError("--pins is for --format arduino; for an FPGA, give it to `build`")
-    check_name(name)
+    if name != ExportRequest.name:
+        check_name(name)
     if not 1 <= request.ticks <= MAX_TICKS:
         raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {request.ticks}")
-    files, measured = writers[format.lower()](request)
+    write: Writer = resolve_name(_WRITERS[format.lower()])
+    files, measured = write(request)
     write_new(paths := {Path(out, name): text.encode() for name, text in files.items()})
     return {"files": list(map(str, paths)), **measured}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from bitbeast.backends import BackendName, Options, Setup
 from bitbeast.catalog import TaskSource, find_task, make_search, make_task, read_settings, resolve
@@ -15,15 +15,18 @@ from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_SUBSTEPS
 from bitbeast.policies.controller import LoadedPolicy
 from bitbeast.runs import store
 from bitbeast.runs.evolution import Evolution, Progress, unwatched
-from bitbeast.runs.run import Run, Summary, first_records, plan_records
+from bitbeast.runs.history import Summary
+from bitbeast.runs.run import Run, first_records, plan_records
 from bitbeast.runs.specimen import Source, Specimen, controller_of
 from bitbeast.runs.vetting import UNREPEATABLE, count_genes, repeats, vet
 from bitbeast.tasks.base import Job, Task
-from bitbeast.tasks.gym import making
 from bitbeast_model import Controller
 from bitbeast_model.documents import lower_keys
 from bitbeast_tools.cache import cache_root
 from bitbeast_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from bitbeast.tasks.gym.making import Given
 
 
 def check(source: TaskSource, **keys: Any) -> dict[str, Any]:
@@ -117,7 +120,7 @@ def resume(
     folder: str | Path,
     *,
     generations: int | None = None,
-    task: "making.Given | None" = None,
+    task: "Given | None" = None,
     progress: Progress = unwatched,
     **options: Unpack[Options],
 ) -> Summary:
@@ -131,9 +134,11 @@ def resume(
     Example:
         bitbeast.resume("runs/pole", generations=10)
     """
+    from bitbeast.tasks.gym.making import offered
+
     with store.Store(Path(folder), write=True) as opened, ExitStack() as stack:
         run = Run(opened.folder, opened.read())
-        stack.enter_context(making.offered(task, run.settings["task"].partition(":")[2]))
+        stack.enter_context(offered(task, run.settings["task"].partition(":")[2]))
         limited = options.get("minutes") or options.get("ticks")
         if generations is None and limited and run.champion and run.over:
             generations = MAX_GENERATIONS
@@ -161,15 +166,6 @@ def resume(
             run.settings = experiment.model_dump()
             evolution.finish(progress, setup)
     return run.summary()
-
-
-def show(folder: str | Path) -> Summary:
-    """What the run in `folder` has come to so far. It may still be going.
-
-    Example:
-        bitbeast.show("runs/pole")["baselines"]["lqr"]
-    """
-    return Run.open(folder).summary()
 
 
 def load(source: Source) -> LoadedPolicy:

@@ -25,11 +25,13 @@ from bitbeast.evaluation.scoring import (
 )
 from bitbeast.evaluation.silicon import synthesised_luts
 from bitbeast.genomes.encoding import Genome
+from bitbeast.runs.history import Champion, Generation
 from bitbeast.runs.provenance import Provenance
-from bitbeast.runs.run import Champion, Generation, Run
+from bitbeast.runs.run import Run
 from bitbeast.runs.store import Records, compact
 from bitbeast.runs.vetting import UNREPEATABLE, repeats
-from bitbeast.searches.base import FAULTY, Evaluated, Search, generation_rng
+from bitbeast.searches import FAULTY
+from bitbeast.searches.base import Evaluated, Search, generation_rng
 from bitbeast.tasks.base import Job
 from bitbeast_tools.errors import BitbeastError, InputError
 from bitbeast_tools.process import announce
@@ -108,7 +110,7 @@ class Evolution:
 
     def _foreseen(self, number: int) -> list[Any]:
         """What a plugin's search would ask for first, had the run been resumed here."""
-        if number not in (2, 4) or type(self._search) in SEARCHES:
+        if number not in (2, 4) or self._search.name in SEARCHES:
             return []
         copy, history = self._run.search(afresh=True), [g.fitness for g in self._run.generations]
         copy.restore(json.loads(compact(self._search.state())), history)

@@ -1,101 +1,27 @@
-"""A stored run, as its records describe it."""
+"""A stored run, with its task, its search and its genomes."""
 
 import hashlib
 import platform
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypedDict, cast
+from typing import Any
 
 from bitbeast.backends import Setup
 from bitbeast.backends.serial.line import lasting
 from bitbeast.catalog import make_search, make_task, restore
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
+from bitbeast.runs.history import History, how_to_finish, of_kind
 from bitbeast.runs.provenance import Provenance
-from bitbeast.runs.store import Damaged, Records, Store
+from bitbeast.runs.store import Damaged, Records
 from bitbeast.searches.base import Search
 from bitbeast.tasks.base import Task
 from bitbeast_model.controller import Controller
 from bitbeast_tools.errors import InputError
 
-
-class Summary(TypedDict):
-    """docs/commands.md says what each key means. Until it is scored, some are None."""
-
-    run: str
-    generations: int
-    evaluations: int
-    ticks: int
-    seconds: float
-    training: float | None
-    score: float | None
-    interval: list[float] | None
-    born: int | None
-    luts: int | None
-    baselines: dict[str, float]
-    engines: dict[str, float]
-    variations: dict[str, float]
-    descriptors: dict[str, float]
-    faults: dict[str, int]
-    repeats: bool
-    warnings: list[str]
-    repairs: list[str]
-    tried: list[dict[str, Any]]
-    digest: str | None
-    experiment: dict[str, Any]
-    versions: dict[str, str]
-
-
 _KEPT = "backend", "port", "board", "baud"
-_TABLES = ("baselines", "engines", "variations", "descriptors", "faults")
-
-
-@dataclass(frozen=True)
-class Generation:
-    """`training` is the fitness of `best`. `digest` also covers the generations before.
-
-    `scores` are those of the episodes of the fittest genome that was evaluated in it.
-    """
-
-    fitness: list[float]
-    best: Any
-    training: float
-    digest: str
-    ticks: int
-    seconds: float
-    scores: list[float] = field(default_factory=list)
-    enough: bool | None = None
-    """Whether fresh episodes confirmed that `best` is enough. Version 1 did not ask."""
-    stalled: bool = False
-    """Whether the search found that progress had ended."""
-
-
-@dataclass(frozen=True)
-class Champion:
-    """The pick after some number of generations. It was the best of generation `born`."""
-
-    born: int
-    score: float
-    interval: list[float] | None
-    baselines: dict[str, float]
-    descriptors: dict[str, float]
-    faults: dict[str, int]
-    ticks: int
-    seconds: float
-    engines: dict[str, float] = field(default_factory=dict)
-    variations: dict[str, float] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    luts: int | None = None
-    controller: Any = None
-    """As it was scored, in its JSON form. Version 1 did not keep it."""
-
-
-def _of_kind(records: Records, kind: str) -> dict[int, Any]:
-    return {number: body for (its, number), body in records.items() if its == kind}
 
 
 def _place(folder: Path) -> str:
@@ -124,40 +50,20 @@ def first_records(task: Task, ancestors: Sequence[Any] = ()) -> Records:
     }
 
 
-def how_to_finish(folder: Path | str, generations: int) -> str:
-    command = f"bitbeast resume {shlex.quote(str(folder))} --generations {max(1, generations)}"
-    return f"pick one with `{command}`, and any --plugin that it ran with"
-
-
-class Run:
+class Run(History):
     """What is in a run's folder. Generations count from 1.
 
     Example:
         [generation.training for generation in bitbeast.Run.open("runs/pole").generations]
     """
 
-    def __init__(self, folder: Path, records: Records) -> None:
-        self.folder = folder
-        try:
-            self.settings: dict[str, Any] = dict(records["experiment", 0])
-            self.versions: dict[str, str] = dict(records["versions", 0])
-            self._setup = dict(records["setup", 0])
-            self.provenance = Provenance.parse(records.get(("provenance", 0), {}))
-            self.findings = {"repeats": True, "warnings": []} | records.get(("findings", 0), {})
-            checkpoint = records["checkpoint", 0]
-            self._search_state = checkpoint["search"]
-            self._ancestors = list(filter(None, _of_kind(records, "ancestor").values()))
-            self.witness = checkpoint["witness"]
-            numbers = range(1, checkpoint["generations"] + 1)
-            self.generations = [Generation(**records["generation", n]) for n in numbers]
-            self.champions = {n: Champion(**c) for n, c in _of_kind(records, "champion").items()}
-        except (KeyError, TypeError, ValueError) as error:
-            raise Damaged(self.folder, f"a record is missing or malformed: {error}") from None
-
-    @classmethod
-    def open(cls, folder: str | Path) -> Self:
-        with Store(Path(folder)) as store:
-            return cls(store.folder, store.read())
+    def _read(self, records: Records) -> None:
+        super()._read(records)
+        self._setup = dict(records["setup", 0])
+        self.provenance = Provenance.parse(records.get(("provenance", 0), {}))
+        self._ancestors = list(filter(None, of_kind(records, "ancestor").values()))
+        checkpoint = records["checkpoint", 0]
+        self._search_state, self.witness = checkpoint["search"], checkpoint["witness"]
 
     @cached_property
     def task(self) -> Task:
@@ -176,21 +82,6 @@ class Run:
     def descends(self) -> bool:
         """Whether it began from another run's genomes."""
         return bool(self._ancestors)
-
-    @property
-    def over(self) -> bool:
-        """Whether it has all of its generations, or a fitness that is enough."""
-        if not (done := self.generations):
-            return False
-        enough, reached = self.settings.get("enough"), done[-1].enough
-        if reached is None:
-            reached = enough is not None and done[-1].training >= enough
-        return reached or done[-1].stalled or len(done) >= self.settings["generations"]
-
-    @property
-    def champion(self) -> Champion | None:
-        """None until the latest generation has been scored."""
-        return self.champions.get(len(self.generations))
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -249,35 +140,3 @@ class Run:
         if generation is None and self.champion and self.champion.controller:
             return self.provenance.controller(self.champion.controller)
         return self.task.controller(self.genome(generation))
-
-    def _beside_teacher(self, champion: Champion, warnings: Any) -> dict[str, Any]:
-        teacher, none = self.findings["teacher"], champion.baselines["none"]
-        kept, keep = (champion.score - none) / ((teacher - none) or 1), self.findings["keep"]
-        short = f"the student keeps {kept:.1%} of its teacher's gain over `none`, not {keep:.0%}"
-        baselines = champion.baselines | {"teacher": teacher}
-        return {"baselines": baselines, "warnings": warnings + [short] * (kept < keep)}
-
-    def summary(self) -> Summary:
-        generations, champion = self.generations, self.champion
-        work: list[Generation | Champion] = [*generations, *self.champions.values()]
-        scored = vars(champion) if champion else {}
-        summary = {
-            "run": str(self.folder),
-            "generations": len(generations),
-            "evaluations": sum(len(generation.fitness) for generation in generations),
-            "ticks": sum(part.ticks for part in work),
-            "seconds": round(sum(part.seconds for part in work), 3),
-            "training": generations[-1].training if generations else None,
-            **{key: scored.get(key) for key in ("score", "interval", "born", "luts")},
-            **{key: scored.get(key, {}) for key in _TABLES},
-            "repeats": self.findings["repeats"],
-            "warnings": [*self.findings["warnings"], *scored.get("warnings", ())],
-            "repairs": self.findings.get("repairs", []),
-            "tried": self.findings.get("tried", []),
-            "digest": generations[-1].digest if generations else None,
-            "experiment": {key: value for key, value in self.settings.items() if key != "files"},
-            "versions": self.versions,
-        }
-        if champion and "teacher" in self.findings:
-            summary |= self._beside_teacher(champion, summary["warnings"])
-        return cast(Summary, summary)

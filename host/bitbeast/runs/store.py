@@ -8,8 +8,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from bitbeast_tools.errors import BitbeastError, InputError
 
 FILE, VERSION = "run.sqlite", 2
@@ -72,6 +70,8 @@ def check_vacant(folder: Path, what: str = "run") -> None:
 
 @contextmanager
 def _sole_writer(folder: Path, what: str) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:

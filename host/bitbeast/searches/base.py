@@ -13,8 +13,6 @@ from bitbeast_model.documents import Document
 from bitbeast_tools.errors import InputError
 
 T = TypeVar("T")
-FAULTY = -1e9
-"""The fitness of a genome with a faulty episode."""
 
 
 def below(sound: Iterable[float]) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from bitbeast.genomes.encoding import Genome
-from bitbeast.searches.base import FAULTY, Evaluated, Search, by_turns
+from bitbeast.searches import FAULTY
+from bitbeast.searches.base import Evaluated, Search, by_turns
 from bitbeast.searches.windows import Windows
 from bitbeast_model.documents import Document
 from bitbeast_tools.errors import InputError

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from bitbeast.genomes.encoding import Genome
-from bitbeast.searches.base import FAULTY, Evaluated, Search, below
+from bitbeast.searches import FAULTY
+from bitbeast.searches.base import Evaluated, Search, below
 from bitbeast_model.documents import Caseless, Document
 from bitbeast_tools.errors import InputError, unknown
 from bitbeast_tools.extras import extra

@@ -13,11 +13,18 @@ from bitbeast.tasks.pole.plant import CART_MASS, HALF_LENGTH, POLE_MASS, READING
 STATE_COSTS, FORCE_COST = (5000, 0, 100, 0), 0.1
 
 
+def _cost_to_go(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Solves Riccati's equation by doubling the horizon. Importing SciPy for it takes 0.2 s."""
+    reach, cost = b @ b.T / FORCE_COST, np.diag(STATE_COSTS)
+    for _ in range(40):
+        w = np.linalg.inv(np.eye(len(a)) + reach @ cost)
+        a, reach, cost = a @ w @ a, reach + a @ w @ reach @ a.T, cost + a.T @ cost @ w @ a
+    return cost
+
+
 @cache
 def gains(tick: float) -> tuple[float, ...]:
     """K, where the force is -K times (position, velocity, angle, angular velocity)."""
-    from scipy.linalg import solve_discrete_are
-
     moment = POLE_MASS * HALF_LENGTH
     masses = [[CART_MASS + POLE_MASS, moment], [moment, 4 / 3 * moment * HALF_LENGTH]]
     by_force, by_torque = np.linalg.inv(masses).T
@@ -25,7 +32,7 @@ def gains(tick: float) -> tuple[float, ...]:
     rates[0, 1] = rates[2, 3] = 1
     rates[[1, 3], 2], rates[[1, 3], 4] = by_torque * moment * GRAVITY, by_force
     a, b = np.hsplit((np.eye(5) + rates * tick)[:4], [4])  # one Euler step
-    cost = solve_discrete_are(a, b, np.diag(STATE_COSTS), FORCE_COST)
+    cost = _cost_to_go(a, b)
     # Rounded, so that the last bits of a linear algebra library cannot change a baseline.
     return tuple(np.round((b.T @ cost @ a) / (FORCE_COST + b.T @ cost @ b), 4)[0].tolist())
 

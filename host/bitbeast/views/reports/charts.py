@@ -8,7 +8,7 @@ import numpy as np
 
 from bitbeast.physics.scene import COLOURS, GREY
 from bitbeast.runs.run import Run
-from bitbeast.searches.base import FAULTY
+from bitbeast.searches import FAULTY
 
 _MOST_POINTS = 2000
 
