@@ -1,6 +1,5 @@
 """The `bitbeast` command. It imports nothing until Ctrl-C is provided for."""
 
-import atexit
 import gc
 import signal
 import sys
@@ -15,10 +14,8 @@ def main() -> None:
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
-    # Imports make many lasting objects. To search them all for garbage, as they load and again at
-    # exit, takes a fifth of a short command's time. Young objects are collected as usual.
+    # Imports make many lasting objects, so search the old ones for garbage less often.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
-    atexit.register(gc.freeze)
     try:
         from bitbeast.cli import run
 
