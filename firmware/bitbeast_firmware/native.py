@@ -76,6 +76,17 @@ class Kernel:
         )
         return motors
 
+    def record(self, slot: Slot, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The state and the motor levels after each tick, for a row of input levels a tick."""
+        levels = np.ascontiguousarray(inputs[:, : slot.inputs], self._dtype)
+        if levels.shape[1] < slot.inputs:
+            raise ValueError(f"inputs of the shape {levels.shape} do not cover this slot")
+        states = np.empty((len(levels), *slot.state.shape), self._dtype)
+        motors = np.empty((len(levels), slot.motors), self._dtype)
+        arrays = (self.library.ffi.from_buffer("bb_code[]", a) for a in (levels, states, motors))
+        self.library.c.bb_record(slot.struct, len(levels), *arrays)
+        return states, motors
+
 
 @cache
 def kernel(model: NeuronModel) -> Kernel:

@@ -1,11 +1,14 @@
 """Writes the files that commands make: all of them whole or none, and never over one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bitbeast_tools.errors import InputError
+
+Contents = bytes | Iterable[bytes]
+"""Whole, or a piece at a time."""
 
 
 def check_new(path: Path) -> None:
@@ -18,7 +21,7 @@ def _remove(path: Path) -> None:
         path.rmdir() if path.is_dir() else path.unlink()
 
 
-def write_files(files: Mapping[Path, bytes]) -> None:
+def write_files(files: Mapping[Path, Contents]) -> None:
     """Each is written under another name first, so that not even a kill leaves half of one."""
     drafts = {path: path.with_name(f".{os.getpid()}-{n}.draft") for n, path in enumerate(files)}
     with ExitStack() as undo:
@@ -29,7 +32,8 @@ def write_files(files: Mapping[Path, bytes]) -> None:
                         folder.mkdir()
                         undo.callback(_remove, folder)
                 undo.callback(_remove, draft)
-                draft.write_bytes(files[path])
+                with draft.open("wb") as file:
+                    file.writelines([data] if isinstance(data := files[path], bytes) else data)
             for path, draft in drafts.items():
                 undo.callback(_remove, draft.replace(path))
         except OSError as error:
@@ -37,7 +41,7 @@ def write_files(files: Mapping[Path, bytes]) -> None:
         undo.pop_all()
 
 
-def write_new(files: Mapping[Path, bytes]) -> None:
+def write_new(files: Mapping[Path, Contents]) -> None:
     for path in files:
         check_new(path)
     write_files(files)

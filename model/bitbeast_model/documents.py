@@ -5,9 +5,10 @@ import json
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TextIO, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -34,20 +35,34 @@ def _width(value: Any) -> Any:
 Bits = Annotated[int | str, BeforeValidator(_width)]
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
         if path.is_char_device() or path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
+    with _opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     try:
-        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
+        with _opened(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+            yield text
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read()
 
 
 def parse_toml(text: str, name: object) -> dict[str, Any]:

@@ -1,13 +1,19 @@
 import csv
 import io
+import tracemalloc
 from itertools import groupby
 
+import numpy as np
 import pytest
 from vcd.reader import TokenKind, tokenize
 
 import bitbeast
 import reference_neurons
 from bitbeast.backends import Setup
+from bitbeast.cli import app
+from bitbeast.cli.output import results
+from bitbeast.views.traces import trace_in_parts
+from bitbeast.views.traces.formats import FORMATS
 from bitbeast.views.traces.stimulus import stimulate
 from helpers import ROOT, SMALL, cli, cli_json
 
@@ -74,13 +80,58 @@ def test_signals_become_levels(tmp_path):
         ("set,clear\n", "0 rows"),
         ("set;clear\n1;2\n;\n3;4\n", "line 3 has no values"),
         (",\n1,2\n", "line 1 has no values"),
-        pytest.param("set,clear\n" + "x\n" * 1_000_100, "limit of 1,000,000 rows", id="too long"),
+        ("set,clear\n0,1_0", "not '1_0'"),
+        ("set,clear\n0,nan\ninf,0", "line 2: clear"),
+        pytest.param("set,clear\n" + "0,0\n" * 1_000_001, "limit of 1,000,000 rows", id="too long"),
     ],
 )
 def test_bad_inputs_are_named(tmp_path, text, message):
     (file := tmp_path / "inputs.csv").write_text(text)
     with pytest.raises(bitbeast.InputError, match=message):
         bitbeast.trace(LATCH, file)
+
+
+def random_inputs(file, ticks, end=""):
+    levels = np.random.default_rng(1).integers(0, 16, (ticks, 2))
+    file.write_text("set,clear\n" + "".join(f"{a},{b}\n" for a, b in levels.tolist()) + end)
+    return file
+
+
+@pytest.mark.parametrize("end", ["0,16\n", "0,0,0\n", "\xe9"])
+def test_a_fault_in_the_last_row_leaves_no_output(tmp_path, end):
+    file = random_inputs(tmp_path / "inputs.csv", 30_000, end)
+    file.write_bytes(file.read_text().encode("latin-1"))
+    for out in ([], ["--out", tmp_path / "new/a.csv"]):
+        done = cli("trace", LATCH, "--inputs", file, *out)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        assert "line 30002" in done.stderr or "not UTF-8" in done.stderr
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("written", FORMATS.values())
+def test_a_trace_in_parts_is_the_whole_trace(tmp_path, monkeypatch, written):
+    file = random_inputs(tmp_path / "inputs.csv", 100)
+    whole = bitbeast.trace(LATCH, file, backend="golden")
+    monkeypatch.setattr("bitbeast.views.traces._CODES_A_PART", 20)
+    parts = list(trace_in_parts(LATCH, file, False, 0, None, Setup()))
+    assert len(parts) > 10
+    assert "".join(written(iter(parts))) == "".join(written(iter([whole])))
+
+
+def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
+    def peak(ticks):
+        file = random_inputs(tmp_path / f"{ticks}.csv", ticks)
+        tracemalloc.start()
+        app(["trace", str(LATCH), f"--inputs={file}", f"--out={file}.csv"], standalone_mode=False)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    monkeypatch.setattr("bitbeast.views.traces._CODES_A_PART", 1000)
+    monkeypatch.setattr("bitbeast.views.traces.SPOOL_BYTES", 1000)
+    monkeypatch.setattr(results, "open", lambda as_json: None)  # it would take over stdout
+    _, short, long = map(peak, (10, 3000, 60_000))
+    assert long < 1.5 * short
 
 
 def test_a_vcd_holds_the_same_values_under_safe_names(tmp_path):

@@ -38,6 +38,14 @@ class Backend(ABC):
     def step(self, slots: Sequence[Slot], inputs: np.ndarray) -> np.ndarray:
         return self.begin_step(slots, inputs)()
 
+    def record(self, slot: Slot, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One slot's states and motor levels, after each of the rows of `inputs` in turn."""
+        states, motors = [], []
+        for row in inputs:
+            motors.append(self.step([slot], row[None])[0])
+            states.append(self.state(slot))
+        return np.array(states), np.array(motors)
+
     def check(self, network: Network) -> None:  # noqa: B027
         """Refuse a network that no slot could ever hold."""
 

@@ -26,5 +26,9 @@ class NativeBackend(Backend):
         motors = kernel(self._model).step(slots, inputs)
         return lambda: motors
 
+    def record(self, slot: Slot, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        states, motors = kernel(self._model).record(slot, inputs)
+        return states.astype(np.result_type(states, int)), motors  # as wide as `state` gives
+
     def state(self, slot: Slot) -> list[list[Any]]:
         return slot.state.tolist()

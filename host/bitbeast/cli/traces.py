@@ -1,7 +1,10 @@
 """trace and stimulus."""
 
-import io
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
 import typer
@@ -31,24 +34,32 @@ def trace(
 
     Example: bitbeast trace examples/latch.json --inputs examples/latch.csv
     """
-    from bitbeast.views.traces.formats import WRITERS, write_csv
+    from bitbeast.backends import Setup
+    from bitbeast.views.traces import SPOOL_BYTES, joined, trace_in_parts
+    from bitbeast.views.traces.formats import FORMATS, as_csv
 
-    if out and out.suffix.lower() not in WRITERS:
-        raise bitbeast.InputError(f"--out must end in {' or '.join(WRITERS)}, unlike {out}")
+    if out and out.suffix.lower() not in FORMATS:
+        raise bitbeast.InputError(f"--out must end in {' or '.join(FORMATS)}, unlike {out}")
     if out:
         check_new(out)
-    picked = pick.source(source)
-    traced = bitbeast.trace(
-        picked, inputs, signals=signals, seed=seed, listen=listen, **backend.given()
-    )
-    if out:
-        WRITERS[out.suffix.lower()](traced, text := io.StringIO())
-        write_new({out: text.getvalue().encode()})
-    if results.as_json:
-        columns = {".".join(path): column.tolist() for path, column in traced.columns().items()}
-        report({"ticks": len(traced.inputs), "columns": columns}, dict)
-    elif not out:
-        write_csv(traced, results)
+    setup = Setup.parse(backend.given())
+    with closing(trace_in_parts(pick.source(source), inputs, signals, seed, listen, setup)) as made:
+        # Inputs and boards fail by the first part, which is before any file is begun.
+        held = list(made if results.as_json else islice(made, 1))
+        parts = chain(held, made)
+        if out:
+            write_new({out: map(str.encode, FORMATS[out.suffix.lower()](parts))})
+        if results.as_json:
+            whole = joined(held)
+            columns = {".".join(path): each.tolist() for path, each in whole.columns().items()}
+            report({"ticks": len(whole.inputs), "columns": columns}, dict)
+        elif not out:
+            with SpooledTemporaryFile(SPOOL_BYTES, "w+", encoding="utf-8", newline="") as text:
+                for piece in as_csv(parts):  # all of it, since a board may yet fail
+                    text.write(piece)
+                text.seek(0)
+                copyfileobj(text, results)
+                results.flush()
 
 
 @o.command(app)

@@ -1,10 +1,11 @@
 """Looking inside a controller: its every signal and state, tick by tick."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Unpack
 
 import numpy as np
 
@@ -19,24 +20,28 @@ from bitbeast_model import NeuronModel
 from bitbeast_model.controller import Controller
 from bitbeast_tools.errors import InputError
 
+SPOOL_BYTES = 1 << 20
+"""Whatever has to wait goes to a temporary file, once there is more than this."""
+_CODES_A_PART = 50_000
+
 
 @dataclass(frozen=True)
 class Trace:
     """Codes, with a row for each tick. `states` is then by neuron and by variable.
 
-    A board with no host adds its own `numbers` for the ticks, and whether it was `armed`.
+    `numbers` are those of the ticks. A board with no host gives its own, and when it was `armed`.
     """
 
     controller: Controller
     inputs: np.ndarray
     states: np.ndarray
     motors: np.ndarray
-    numbers: np.ndarray | None = None
+    numbers: np.ndarray
     armed: np.ndarray | None = None
 
     @property
     def ticks(self) -> list[int]:
-        return list(range(len(self.inputs))) if self.numbers is None else self.numbers.tolist()
+        return self.numbers.tolist()
 
     def columns(self) -> dict[tuple[str, ...], np.ndarray]:
         """Every series, under its path, such as ("neuron", "n0", "output")."""
@@ -51,14 +56,20 @@ class Trace:
         return columns | ({} if self.armed is None else {("board", "armed"): self.armed})
 
 
+def _recorded(
+    controller: Controller, levels: Iterable[np.ndarray], seed: int, setup: Setup
+) -> Iterator[Trace]:
+    """A part for each array of `levels`."""
+    with setup.open(controller.network.model) as backend:
+        slot, done = backend.load(controller.network, seed), 0
+        for rows in levels:
+            numbers = np.arange(done, done := done + len(rows))
+            yield Trace(controller, rows, *backend.record(slot, rows), numbers)
+
+
 def record(controller: Controller, levels: np.ndarray, seed: int, setup: Setup) -> Trace:
-    network, states, motors = controller.network, [], []
-    with setup.open(network.model) as backend:
-        slot = backend.load(network, seed)
-        for row in levels:
-            motors.append(backend.step([slot], row[None])[0])
-            states.append(backend.state(slot))
-    return Trace(controller, levels, np.array(states), np.array(motors))
+    (whole,) = _recorded(controller, [levels], seed, setup)
+    return whole
 
 
 class Tap(NativeBackend):
@@ -82,6 +93,53 @@ def _sensed(specimen: Specimen, seed: int) -> np.ndarray:
     return np.array(tap.levels)
 
 
+def _read_ahead(levels: Iterator[np.ndarray], file: IO[bytes]) -> Iterator[np.ndarray]:
+    """By way of `file`, so that a fault in the last row is found before any work is done."""
+    count = 0
+    for rows in levels:
+        np.save(file, rows)
+        count += 1
+    file.seek(0)
+    return (np.load(file) for _ in range(count))
+
+
+def trace_in_parts(
+    source: Source,
+    inputs: str | Path | None,
+    signals: bool,
+    seed: int,
+    listen: int | None,
+    setup: Setup,
+) -> Generator[Trace, None, None]:
+    """What `trace` returns, some ticks at a time, so that a long one need not be held whole."""
+    controller = controller_of(source)
+    if listen is not None:
+        from bitbeast.views.traces import listening
+
+        if inputs is not None:
+            raise InputError("a board with no host has its own inputs; leave out --inputs")
+        yield listening.listen(controller, listen, setup)
+        return
+    variables = len(controller.neurons) * len(controller.network.model.variables)
+    size = _CODES_A_PART // (len(controller.inputs) + variables) + 1
+    with SpooledTemporaryFile(SPOOL_BYTES) as file:
+        if inputs is not None:
+            levels = _read_ahead(read_inputs(Path(inputs), controller, signals, size), file)
+        elif Specimen.is_in(source):
+            sensed = _sensed(Specimen.of(source), seed)
+            levels = (sensed[at : at + size] for at in range(0, len(sensed), size))
+        else:
+            raise InputError("a controller file has no task to play; give --inputs FILE.csv")
+        yield from _recorded(controller, levels, slot_seed(replay_seed(seed)), setup)
+
+
+def joined(parts: Iterable[Trace]) -> Trace:
+    first, *_ = parts = list(parts)
+    arrays = (name for name, value in vars(first).items() if isinstance(value, np.ndarray))
+    whole: dict[str, Any] = {n: np.concatenate([vars(part)[n] for part in parts]) for n in arrays}
+    return replace(first, **whole)
+
+
 def trace(
     source: Source,
     inputs: str | Path | None = None,
@@ -102,17 +160,4 @@ def trace(
     Example:
         bitbeast.trace("runs/pole").columns()["motor", "force"]
     """
-    chosen, controller = Setup.parse(options), controller_of(source)
-    if listen is not None:
-        from bitbeast.views.traces import listening
-
-        if inputs is not None:
-            raise InputError("a board with no host has its own inputs; leave out --inputs")
-        return listening.listen(controller, listen, chosen)
-    if inputs is not None:
-        levels = read_inputs(Path(inputs), controller, signals)
-    elif Specimen.is_in(source):
-        levels = _sensed(Specimen.of(source), seed)
-    else:
-        raise InputError("a controller file has no task to play; give --inputs FILE.csv")
-    return record(controller, levels, slot_seed(replay_seed(seed)), chosen)
+    return joined(trace_in_parts(source, inputs, signals, seed, listen, Setup.parse(options)))

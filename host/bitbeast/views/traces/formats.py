@@ -1,42 +1,76 @@
-"""Writes a trace for a spreadsheet or for a waveform viewer."""
+"""A trace as text for a spreadsheet or for a waveform viewer, a part at a time."""
 
 import csv
-from typing import Any, TextIO
+import io
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
 
+import numpy as np
 from vcd import VCDWriter
 
 from bitbeast.views.traces import Trace
 from bitbeast_tools.names import identifiers
 
 
-def write_csv(trace: Trace, file: Any) -> None:
+def as_csv(parts: Iterator[Trace]) -> Iterator[str]:
     """Every heading starts with a word of ours, so no name can become a formula."""
-    columns, writer = trace.columns(), csv.writer(file, lineterminator="\n")
-    writer.writerow(["tick", *map(".".join, columns)])
-    series = [column.tolist() for column in columns.values()]
-    writer.writerows(zip(trace.ticks, *series, strict=True))
+    first, header = next(parts), io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(["tick", *map(".".join, first.columns())])
+    yield header.getvalue()
+    for part in chain([first], parts):
+        series = [part.ticks, *(column.tolist() for column in part.columns().values())]
+        row = ",".join(["%s"] * len(series)) + "\n"  # numbers need no quotes
+        yield "".join(map(row.__mod__, zip(*series, strict=True)))
 
 
-def write_vcd(trace: Trace, file: TextIO) -> None:
-    model, columns = trace.controller.network.model, trace.columns()
-    microseconds, names = (
-        round(model.tick * 1e6),
-        dict.fromkeys(p for path in columns for p in path),
-    )
+def _declared(trace: Trace, writer: VCDWriter) -> list[Any]:
+    """A variable for each column."""
+    model, paths, variables = trace.controller.network.model, trace.columns(), []
+    names = dict.fromkeys(name for path in paths for name in path)
     safe = dict(zip(names, identifiers(names), strict=True))
-    writer = VCDWriter(file, timescale="1 us", date="", comment=str(model))
-    variables = []
-    for path in columns:
+    for path in paths:
         field = model.variables[path[-1]] if path[0] == "neuron" else model.signal
         *scope, name = (safe[part] for part in path)
         kind, size = ("real", 64) if field.continuous else ("wire", field.width)
-        variables.append((writer.register_var(scope, name, kind, size), field.continuous))
-    for tick, *values in zip(
-        trace.ticks, *(each.tolist() for each in columns.values()), strict=True
-    ):
-        for (variable, real), value in zip(variables, values, strict=True):
-            writer.change(variable, tick * microseconds, value if real else int(value))
-    writer.close((trace.ticks[-1] + 1) * microseconds)
+        variables.append(writer.register_var(scope, name, kind, size))
+    return variables
 
 
-WRITERS = {".csv": write_csv, ".vcd": write_vcd}
+def _plain(variable: Any, values: np.ndarray) -> Any:
+    return values.astype(float if variable.type.value == "real" else int).tolist()
+
+
+def _changes(variables: list[Any], times: np.ndarray, values: np.ndarray) -> str:
+    """`values` has a row for each of `times`, after one for the time before them.
+
+    The writer takes a microsecond for each change, so here each value is formatted only once.
+    """
+    changed = values[1:] != values[:-1]
+    lines = np.empty((len(times), 1 + len(variables)), object)
+    lines[:, 0] = [f"#{time}\n" for time in times.tolist()]
+    for column, variable in enumerate(variables):
+        distinct, which = np.unique(values[1:, column], return_inverse=True)
+        texts = [variable.format_value(value) + "\n" for value in _plain(variable, distinct)]
+        lines[:, 1 + column] = np.array(texts, object)[which]
+    return "".join(lines[np.column_stack([changed.any(axis=1), changed])].tolist())
+
+
+def as_vcd(parts: Iterator[Trace]) -> Iterator[str]:
+    first, header = next(parts), io.StringIO()
+    model = first.controller.network.model
+    writer = VCDWriter(header, timescale="1 us", date="", comment=str(model))
+    variables, microseconds = _declared(first, writer), round(model.tick * 1e6)
+    latest = np.array([column[0] for column in first.columns().values()])
+    for variable, value in zip(variables, latest, strict=True):
+        writer.change(variable, first.ticks[0] * microseconds, _plain(variable, value))
+    writer.close()
+    yield header.getvalue()
+    for part in chain([first], parts):
+        values = np.vstack([latest, np.column_stack(list(part.columns().values()))])
+        yield _changes(variables, part.numbers * microseconds, values)
+        latest = values[-1]
+    yield f"#{(part.ticks[-1] + 1) * microseconds}\n"
+
+
+FORMATS = {".csv": as_csv, ".vcd": as_vcd}
