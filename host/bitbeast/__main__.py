@@ -1,6 +1,7 @@
 """The `bitbeast` command. It imports nothing until Ctrl-C is provided for."""
 
 import gc
+import os
 import signal
 import sys
 
@@ -16,6 +17,8 @@ def main() -> None:
         signal.signal(signal.SIGINT, interrupt)
     # Imports make many lasting objects, so search the old ones for garbage less often.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
+    # Once NumPy is imported, each idle thread of its BLAS would spin for 2^28 clocks.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
         from bitbeast.cli import run
 

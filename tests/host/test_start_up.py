@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import bitbeast
-from helpers import SMALL
+from helpers import SMALL, cli
 
 GATEWARE = {"amaranth", "bitbeast_hdl", "bitbeast_boards"}
 OTHER_TASKS = {"bitbeast.tasks.robot", "bitbeast.tasks.gym", "gymnasium", "mujoco", "pybullet"}
@@ -29,3 +29,11 @@ def test_a_command_leaves_alone_the_libraries_that_it_does_not_use(tmp_path, com
     imported = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.M))
     assert "bitbeast.runs.store" in imported
     assert not imported & unwanted
+
+
+def test_a_file_that_a_plugin_leaves_open_is_still_written(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Log: ...\nlog = Log()\nlog.me, log.file = log, open('log', 'w')\nlog.file.write('a')"
+    )
+    cli("show", "nothing", "--plugin", "mine.py", cwd=tmp_path)
+    assert (tmp_path / "log").read_text() == "a"

@@ -82,10 +82,11 @@ def test_signals_become_levels(tmp_path):
         (",\n1,2\n", "line 1 has no values"),
         ("set,clear\n0,1_0", "not '1_0'"),
         ("set,clear\n0,nan\ninf,0", "line 2: clear"),
-        pytest.param("set,clear\n" + "0,0\n" * 1_000_001, "limit of 1,000,000 rows", id="too long"),
+        pytest.param("set,clear\n" + "0,0\n" * 30_001, "limit of 30,000 rows", id="too long"),
     ],
 )
-def test_bad_inputs_are_named(tmp_path, text, message):
+def test_bad_inputs_are_named(tmp_path, monkeypatch, text, message):
+    monkeypatch.setattr("bitbeast.views.traces.inputs.MAX_TICKS", 30_000)
     (file := tmp_path / "inputs.csv").write_text(text)
     with pytest.raises(bitbeast.InputError, match=message):
         bitbeast.trace(LATCH, file)

@@ -1,12 +1,16 @@
 """Calls our C through cffi. Its types are read from the C itself, so none is written twice."""
 
 import re
+import runpy
 from collections.abc import Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+import cffi
 import numpy as np
 
+from .cache import cached
 from .compiler import c_library
 
 _COMMENT = re.compile(r"/\*.*?\*/", re.S)
@@ -15,15 +19,22 @@ _DECLARED = re.compile(
     r"|^(?!static)\w[^;{}=#]*\)(?=\s*\{)",
     re.M,
 )
+_MODULE = "declared.py"
 _ARRAYS = {"i": "int32_t[]", "d": "double[]"}
 
 
 @cache
 def _parsed(declarations: str) -> Any:
-    from cffi import FFI
+    """cffi's out-of-line form is kept, since parsing C takes longer than a small run's episodes."""
 
-    (ffi := FFI()).cdef(declarations, override=True)
-    return ffi
+    def build(folder: Path) -> None:
+        from cffi.recompiler import make_py_source
+
+        (ffi := cffi.FFI()).cdef(declarations, override=True)
+        make_py_source(ffi, "declared", str(folder / _MODULE))  # `emit_python_code` prints
+
+    folder = cached("cffi", {"declared.h": declarations}, build, recipe=cffi.__version__)
+    return runpy.run_path(str(folder / _MODULE))["ffi"]
 
 
 class Library:

@@ -1,5 +1,6 @@
 """The options that several commands share. A command takes each group as one argument."""
 
+import gc
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -165,6 +166,9 @@ def command(
 
         @wraps(function)
         def run(plugins: list[Path] | None, as_json: bool, **values: Any) -> None:
+            # What is imported so far will last, so never search it for garbage, even at exit.
+            # This comes before users' code, whose open files must still be finalised.
+            gc.freeze()
             results.open(as_json)
             for file in plugins or ():
                 bitbeast.load_plugin(file)
