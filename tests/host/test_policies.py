@@ -49,9 +49,10 @@ def test_a_loaded_policy_needs_no_plugin_and_names_a_bad_reading(tmp_path, plugi
     policy = bitbeast.load(tmp_path / "run")
     (cold,), (hot,) = policy.predict([-15, 80]), policy.predict(np.array([15, 80]))
     assert 0 <= hot < cold <= 200
-    for readings, said in (([0, np.nan], "'wanted' read nan"), ([0], "a row of 2 readings")):
-        with pytest.raises(bitbeast.BitbeastError, match=said):
-            policy.predict(readings)
+    for readings, said in (([0, np.nan], "'wanted' read nan"), ([0.0], "a row of 2 readings")):
+        for given in (readings, np.array(readings)):
+            with pytest.raises(bitbeast.BitbeastError, match=said):
+                policy.predict(given)
 
 
 def heavy_pendulum():

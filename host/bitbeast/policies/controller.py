@@ -158,11 +158,16 @@ class LoadedPolicy(Policy):
         self._inner = ControllerPolicy(own.network, own.sensors, own.motors, range(count), count)
         self._read: Any = lambda readings: readings
         self._write: Any = np.array
+        self._shape: tuple[int, ...] | None = (count,)
         if own.spaces:
             spaces = Spaces.parse(own.spaces)
             spaces.check(count, len(own.motors))
             self._read, self._write = spaces.observation.reader(), spaces.action.writer()
+            flat = spaces.observation.kind == "box" and spaces.observation.shape == [count]
+            self._shape = self._shape if flat else None
         self.reset()
+        self._row = np.empty(count)
+        self._row_in_c = _library(own.network.model).ffi.from_buffer("double[]", self._row)
 
     def reset(self, seed: int | None = 0) -> None:
         """The seed decides a random start, `async` timing and noisy neurons."""
@@ -170,4 +175,8 @@ class LoadedPolicy(Policy):
 
     def predict(self, observation: Any) -> Any:
         """A Gymnasium action; or for any other task, an array of each motor's command."""
+        plain = type(observation) is np.ndarray and observation.dtype.kind == "f"
+        if plain and observation.shape == self._shape:  # it need not become Python's floats
+            self._row[:] = observation
+            return self._write(self._inner.predict(self._row_in_c))
         return self._write(self._inner.predict(self._read(observation)))
