@@ -1,10 +1,12 @@
 """Which combinations a study runs: all of them, or a D-optimal fraction."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy  # it imports each part on first use
 
 from bitbeast.studies.plan import Plan
 from bitbeast_tools.errors import InputError
@@ -24,7 +26,7 @@ def terms(factors: int, interactions: bool) -> list[Term]:
 
 def model_matrix(
     cells: np.ndarray, sizes: Sequence[int], effects: Sequence[Term]
-) -> sparse.csr_array:
+) -> scipy.sparse.csr_array:
     """A constant, and a column for each level or pair of levels but the first ones."""
     rows, columns, width = [np.arange(len(cells))], [np.zeros(len(cells), int)], 1
     for term in effects:
@@ -33,17 +35,17 @@ def model_matrix(
         columns.append(width + np.ravel_multi_index(tuple(own[rows[-1]].T), shape))
         width += int(np.prod(shape))
     places = np.concatenate(rows), np.concatenate(columns)
-    return sparse.csr_array((np.ones(len(places[0])), places), (len(cells), width))
+    return scipy.sparse.csr_array((np.ones(len(places[0])), places), (len(cells), width))
 
 
-def _estimable(matrix: sparse.csr_array) -> sparse.csr_array:
+def _estimable(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """Without the columns that exclusions have made redundant."""
-    triangle, order = linalg.qr((matrix.T @ matrix).toarray(), mode="r", pivoting=True)
+    triangle, order = scipy.linalg.qr((matrix.T @ matrix).toarray(), mode="r", pivoting=True)
     sizes = np.abs(np.diag(triangle))
     return matrix[:, np.sort(order[sizes > 1e-10 * sizes[0]])]
 
 
-def d_optimal(matrix: sparse.csr_array, count: int) -> list[int]:
+def d_optimal(matrix: scipy.sparse.csr_array, count: int) -> list[int]:
     """`count` different rows that nearly maximise det(X'X): a greedy start, then exchanges."""
     inverse = np.eye(matrix.shape[1]) / _RIDGE
     variance = matrix.sum(axis=1) / _RIDGE

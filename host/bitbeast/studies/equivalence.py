@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # it imports each part on first use
 
 from bitbeast.studies.table import Table
 from bitbeast_tools.errors import InputError
@@ -29,7 +29,11 @@ def mean_and_interval(values: np.ndarray) -> tuple[float | None, list[float] | N
     """Student's 95% interval."""
     if len(values) < 2:
         return float(values[0]) if len(values) else None, None
-    half = stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * values.std(ddof=1) / len(values) ** 0.5
+    half = (
+        scipy.special.stdtrit(len(values) - 1, 1 - ALPHA / 2)
+        * values.std(ddof=1)
+        / len(values) ** 0.5
+    )
     return float(values.mean()), [float(values.mean() - half), float(values.mean() + half)]
 
 
@@ -44,7 +48,7 @@ def difference(ours: np.ndarray, theirs: np.ndarray, tail: float = ALPHA) -> lis
     freedom = sum(spreads) ** 2 / (
         spreads[0] ** 2 / (len(ours) - 1) + spreads[1] ** 2 / (len(theirs) - 1)
     )
-    half = stats.t.ppf(1 - tail, freedom) * math.sqrt(sum(spreads))
+    half = scipy.special.stdtrit(freedom, 1 - tail) * math.sqrt(sum(spreads))
     return [float(gap - half), float(gap + half)]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -36,16 +37,25 @@ def command(experiment: Experiment, descends: bool = False) -> str:
     """With only the keys that differ from what the others imply."""
     whole = experiment.model_dump()
     given = {key: value for key, value in whole.items() if value is not None}
-    for key in 2 * [key for key in given if key not in ("task", "files")]:  # one may free another
-        fewer = {other: value for other, value in given.items() if other != key}
-        try:
-            given = fewer if resolve(fewer).model_dump() == whole else given
-        except InputError:
-            continue
+
+    def leave_out(keys: list[str]) -> None:
+        """All at once, or else by halves, since most can go and a robot is slow to resolve."""
+        fewer = {key: value for key, value in given.items() if key not in keys}
+        with suppress(InputError):
+            if resolve(fewer).model_dump() == whole:
+                for key in keys:
+                    del given[key]
+                return
+        if len(keys) > 1:
+            leave_out(keys[: len(keys) // 2])
+            leave_out(keys[len(keys) // 2 :])
+
+    for _ in range(2):  # one may free another
+        leave_out([key for key in given if key not in ("task", "files")])
     del given["files"]
-    given = without_folders(given)
-    words = ["bitbeast", "evolve", given.pop("task")]
-    for key, value in given.items():
+    public = without_folders(given)
+    words = ["bitbeast", "evolve", public.pop("task")]
+    for key, value in public.items():
         plain = (
             isinstance(value, str)
             and value.replace("-", "").isalpha()

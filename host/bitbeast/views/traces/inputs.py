@@ -18,7 +18,7 @@ from bitbeast_tools.errors import InputError
 
 MAX_TICKS, _HEAD = 1_000_000, 20
 """The header is among the first rows."""
-_MOST_CELLS = 20_000
+_MOST_CELLS = 4000
 """That are held as text at once."""
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
