@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 
 import numpy as np
 from _earlier import RELEASED, ROOT, python, tree_of
@@ -18,7 +18,7 @@ from _earlier import RELEASED, ROOT, python, tree_of
 from bitbeast_tools.cache import cache_root
 
 BRIEF = "--set candidates=2 --set validation_episodes=2 --set test_episodes=4 --jobs 1"
-POLE = f"pole --engine analytic --episodes 1 --set seconds=0.2 {BRIEF}"
+POLE = f"pole --engine analytic --set episodes=1 --set seconds=0.2 {BRIEF}"
 INPUTS = {  # the release makes them, so that both trees read the same files
     "small": "evolve pole --engine analytic --generations 3",
     "long": f"evolve {POLE} --generations 1000 --population 20",
@@ -108,7 +108,7 @@ peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(peak >> (20 if sys.platform == "darwin" else 10))
 """
 OFTEN = "show small", "evaluate small", "export small --format c"
-"""The median of seven is taken of these. Others run once."""
+"""The mean of eleven turns is taken of these. Others run once."""
 
 
 def make_inputs(released: Path, wanted: str) -> None:
@@ -149,9 +149,10 @@ def row(title: str, figures: list[tuple[float, str]], scale: int, unit: str) -> 
 
 def time_command(trees: list[Path], command: str) -> None:
     turns = [
-        [run(tree, command) for tree in trees] for _ in range(7 if command.startswith(OFTEN) else 1)
+        [run(tree, command) for tree in trees]
+        for _ in range(11 if command.startswith(OFTEN) else 1)
     ]
-    figures = [(median(s for s, _ in own), own[0][1]) for own in zip(*turns, strict=True)]
+    figures = [(fmean(s for s, _ in own), own[0][1]) for own in zip(*turns, strict=True)]
     title = command.replace(POLE, "pole").replace("examples/champions/", "").replace("{out}.", "F.")
     for filler in (" --out {out}", " {copy}", " --seed {n}", " --jobs 1"):
         title = title.replace(filler, "")

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from bitbeast.backends.base import Backend
 from bitbeast.catalog import find_task, make_task, resolve, restore
 from bitbeast.evaluation.rollout import play
@@ -32,7 +34,7 @@ class _File(Document):
     version: int
     experiment: dict[str, Any]
     genome: Any
-    provenance: Provenance = Provenance()
+    provenance: Provenance = Field(default_factory=Provenance)
     controller: dict[str, Any] | None = None
 
 
