@@ -13,13 +13,13 @@ from typer.testing import CliRunner
 
 import bitbeast
 from bitbeast.catalog import SEARCHES, TASKS, experiment_keys
-from bitbeast.cli import app
+from bitbeast.cli import application
 from bitbeast_model import built_in_models
 from helpers import ROOT, SMALL, cli, flags
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-COMMANDS = typer.main.get_command(app)
+COMMANDS = typer.main.get_command(application())
 EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 FIRST, OF_THE_MODEL = ("evolve", "study"), ("neuron_model", "load_plugin")
@@ -91,9 +91,10 @@ def type_in(line):
             done = cli(*shrunk(words))
             assert done.returncode == 0, done.stderr
         else:
-            assert CliRunner().invoke(app, shrunk(words), catch_exceptions=False).exit_code == 0, (
-                line
-            )
+            assert (
+                CliRunner().invoke(application(), shrunk(words), catch_exceptions=False).exit_code
+                == 0
+            ), line
     else:
         assert program in ("", "source", "pip", "sudo", "dask", "python"), line
 

@@ -31,6 +31,11 @@ def test_a_command_leaves_alone_the_libraries_that_it_does_not_use(tmp_path, com
     assert not imported & unwanted
 
 
+def test_garbage_is_collected_once_a_command_begins(tmp_path):
+    (tmp_path / "mine.py").write_text("import gc\nprint('collecting:', gc.isenabled())")
+    assert "collecting: True" in cli("show", "no", "--plugin", "mine.py", cwd=tmp_path).stderr
+
+
 def test_a_file_that_a_plugin_leaves_open_is_still_written(tmp_path):
     (tmp_path / "mine.py").write_text(
         "class Log: ...\nlog = Log()\nlog.me, log.file = log, open('log', 'w')\nlog.file.write('a')"

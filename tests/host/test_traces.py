@@ -10,7 +10,7 @@ from vcd.reader import TokenKind, tokenize
 import bitbeast
 import reference_neurons
 from bitbeast.backends import Setup
-from bitbeast.cli import app
+from bitbeast.cli import application
 from bitbeast.cli.output import results
 from bitbeast.views.traces import trace_in_parts
 from bitbeast.views.traces.formats import FORMATS
@@ -123,7 +123,9 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     def peak(ticks):
         file = random_inputs(tmp_path / f"{ticks}.csv", ticks)
         tracemalloc.start()
-        app(["trace", str(LATCH), f"--inputs={file}", f"--out={file}.csv"], standalone_mode=False)
+        application()(
+            ["trace", str(LATCH), f"--inputs={file}", f"--out={file}.csv"], standalone_mode=False
+        )
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

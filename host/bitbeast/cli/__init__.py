@@ -8,20 +8,31 @@ import typer
 from bitbeast.cli import exports, hardware, output, runs, simulation, studies, traces, views
 from bitbeast_tools.errors import BitbeastError, InputError
 
-app = typer.Typer(
-    help="Evolve robot controllers with 1-to-8-bit neurons, and run them bit for bit on an FPGA.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for group in (runs, studies, views, traces, exports, hardware, simulation):
-    app.add_typer(group.app)
+_HELP = "Evolve robot controllers with 1-to-8-bit neurons, and run them bit for bit on an FPGA."
+_GROUPS = [each.app for each in (runs, studies, views, traces, exports, hardware, simulation)]
+
+
+def application(wanted: str | None = None) -> typer.Typer:
+    """Every command; or only the `wanted` one if there is such, since typer prepares them all."""
+    app = typer.Typer(
+        help=_HELP,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    only = typer.Typer()
+    only.registered_commands = [
+        each for group in _GROUPS for each in group.registered_commands if each.name == wanted
+    ]
+    for group in [only] if only.registered_commands else _GROUPS:
+        app.add_typer(group)
+    return app
 
 
 def run() -> None:
     try:
-        app(prog_name="bitbeast")
+        application(*sys.argv[1:2])(prog_name="bitbeast")
         output.results.flush()
     except BitbeastError as error:
         _fail(error, error.exit_status)

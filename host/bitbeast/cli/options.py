@@ -169,6 +169,7 @@ def command(
             # What is imported so far will last, so never search it for garbage, even at exit.
             # This comes before users' code, whose open files must still be finalised.
             gc.freeze()
+            gc.enable()
             results.open(as_json)
             for file in plugins or ():
                 bitbeast.load_plugin(file)
@@ -180,7 +181,7 @@ def command(
 
         run.__signature__ = signature(function).replace(parameters=shown)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in shown}
-        return app.command(name, **help)(run)
+        return app.command(name or function.__name__.replace("_", "-"), **help)(run)
 
     return add
 
