@@ -1,6 +1,6 @@
 """Every command and call, on a small and a large input, here and at the release.
 
-It takes about five minutes. Name some rows, such as `show trace`, to time only those. The rows of
+It takes about six minutes. Name some rows, such as `show trace`, to time only those. The rows of
 `predict` need `pip install stable-baselines3`.
 """
 
@@ -178,7 +178,7 @@ def main() -> None:
         for tree in (old, ROOT):
             python(tree, "-m", "compileall", "-q", *tree.glob("*/bitbeast*/"))
         make_inputs(old, str(commands + calls))
-        print(f"| | {RELEASED} | Now | Ratio |\n| --- | --- | --- | --- |")
+        print(f"| Command or call | {RELEASED} | Now | Ratio |\n| --- | --- | --- | --- |")
         for timed, lines in ((time_command, commands), (time_call, calls)):
             for line, released in lines:
                 timed([old, ROOT] if released else [ROOT], line)
