@@ -18,7 +18,7 @@ from bitbeast_hdl.serial_core import SerialCore
 from bitbeast_hdl.uart import MIN_DIVISOR
 from bitbeast_model.core import LANES, Capacity, Core
 from bitbeast_model.definition import NeuronModel
-from bitbeast_model.protocol import BAUD
+from bitbeast_model.protocol import BAUD, WINDOWS
 from bitbeast_model.registry import neuron_model
 from bitbeast_tools.errors import InputError, unknown
 
@@ -26,6 +26,8 @@ BUTTON = "button"
 """In place of a pin: the first button on the board itself."""
 _FULLEST = 0.97
 """The share of the logic cells that a core may be estimated to take."""
+_ROOMY = 0.9
+"""The same for a wider window, which must never be what keeps a core from fitting."""
 _SYNAPSES_A_NEURON = 16
 """The balance that a core's memories aim for."""
 
@@ -42,6 +44,11 @@ class Usb:
     """If other products look the same, it is found only when the user names the board."""
     blank: str | None = None
     """Its product string if its EEPROM is empty. It is then taken only at a port that is named."""
+    bauds: tuple[int, ...] = ()
+    """The rates above 2 Mbaud that its chip makes exactly."""
+
+
+FT2232H_BAUDS = 3_000_000, 4_000_000, 6_000_000, 12_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,14 +190,14 @@ class Board(ABC):
             for words, bits in buffers
         )
 
-    def holds(self, core: Core) -> bool:
+    def holds(self, core: Core, window: int = WINDOWS[0]) -> bool:
         """Whether its memories are large enough."""
         if core.soft:
             return self._holds(
                 soft_core.buffers(firmware(core, self.clock_hz)), soft_core.RAM_WORDS, 32
             )
         return self._holds(
-            cost.buffers(core), core.capacity.rows, core.synapse.bits * core.capacity.lanes
+            cost.buffers(core, window), core.capacity.rows, core.synapse.bits * core.capacity.lanes
         )
 
     def core(self, model: NeuronModel, lanes: int | None = None, *, soft: bool = False) -> Core:
@@ -229,14 +236,37 @@ class Board(ABC):
         cores = (Core(model, each) for each in sorted(capacities, key=_worth, reverse=True))
         return next(filter(self.holds, cores), None)
 
+    def window(self, core: Core) -> int:
+        """The widest that fits in what an array leaves free."""
+        cells = _ROOMY * self.sizes[self.device][0]
+        fitting = (n for n in WINDOWS if self.holds(core, n) and cost.logic_cells(core, n) <= cells)
+        return max(fitting, default=WINDOWS[0])
+
+    def fast_baud(self, divisor: int | None = None) -> int:
+        """The USB chip's highest rate whose bits take enough whole clocks, or 0 if none does."""
+        clock_hz = self.clock_hz if divisor is None else divisor * BAUD
+        rates = (n for n in self.usb.bauds if clock_hz % n == 0 and clock_hz >= MIN_DIVISOR * n)
+        return max(rates, default=0)
+
+    def least_divisor(self, core: Core) -> int:
+        """The fewest clocks a bit at `BAUD` with which a simulation still has each rate."""
+        fast_baud = 0 if core.soft else self.fast_baud()
+        return MIN_DIVISOR * (fast_baud or BAUD) // BAUD
+
     def design(self, core: Core, divisor: int | None = None) -> wiring.Component:
         """The gateware, without pins or clock. Only a simulation changes `divisor`."""
         divisor = self.clock_hz // BAUD if divisor is None else divisor
         if core.soft:
             rom = firmware(core, self.clock_hz)
             return soft_core.SoftCore(rom, divisor=divisor, ram=self.large_memory(32))
-        rows = self.large_memory(core.synapse.bits * core.capacity.lanes)
-        return SerialCore(core, clock_hz=self.clock_hz, divisor=divisor, rows=rows)
+        return SerialCore(
+            core,
+            clock_hz=self.clock_hz,
+            divisor=divisor,
+            window=self.window(core),
+            fast_baud=self.fast_baud(divisor),
+            rows=self.large_memory(core.synapse.bits * core.capacity.lanes),
+        )
 
 
 def _halves(most: int, least: int) -> list[int]:

@@ -49,15 +49,16 @@ def defines(constants: Mapping[str, object]) -> str:
 
 def _core_header(core: Core, clock_hz: int) -> str:
     model, synapse = core.model, core.synapse.widths
-    parameters = model.parameter_fields.values()
+    parameters, identity = model.parameter_fields.values(), protocol.Identity.of(core, clock_hz)
     codes = [*protocol.Kind, *protocol.Opcode, *protocol.Status]
     constants: dict[str, object] = {
         **{code.name: code.value for code in codes},
         **frame_constants(),
-        **{name: getattr(protocol, name) for name in ("WINDOW", "NONCE_SIZE", "MAX_RESULTS")},
+        **{name: getattr(protocol, name) for name in ("NONCE_SIZE", "MAX_RESULTS")},
+        "WINDOW": identity.window,
         **{name.upper(): size for name, size in vars(core.capacity).items()},
         **{f"{name.upper()}_BITS": width for name, width in synapse.items()},
-        "IDENTITY_BYTES": _array(protocol.Identity.of(core, clock_hz).pack()),
+        "IDENTITY_BYTES": _array(identity.pack()),
         "POINTER_BITS": core.record.widths["end"],
         "PARAMETER_BITS": _array(field.width for field in parameters),
         "PARAMETER_LOWS": _array(field.limits[0] for field in parameters),

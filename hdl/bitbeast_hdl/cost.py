@@ -7,7 +7,7 @@ from amaranth.lib import data
 from bitbeast_model.core import Core
 from bitbeast_model.framing import MAX_FRAME
 from bitbeast_model.programs import trace
-from bitbeast_model.protocol import WINDOW
+from bitbeast_model.protocol import WINDOWS
 
 from .lanes import row_pipeline
 from .layouts import definition
@@ -15,9 +15,11 @@ from .pipeline import pipeline
 
 _CELLS = (2300, 26, 2.67, 1.2, 0.42)
 """For each of `cell_terms`: a least-squares fit to builds for the iCEBreaker."""
+_CELLS_A_FRAME = 40
+"""For each that the window has beyond the least."""
 
 
-def buffers(core: Core) -> list[tuple[int, int]]:
+def buffers(core: Core, window: int = WINDOWS[0]) -> list[tuple[int, int]]:
     """The depth and width of each block RAM that it needs, besides the rows."""
     capacity, programs = core.capacity, trace(core.model)
     return [
@@ -26,7 +28,7 @@ def buffers(core: Core) -> list[tuple[int, int]]:
         *[(capacity.signals, core.emitted.bits)] * capacity.lanes,
         (capacity.slots, data.Layout.cast(definition(core)).size),
         (capacity.slots, 32),
-        *[(WINDOW * MAX_FRAME, 8)] * 2,
+        *[(window * MAX_FRAME, 8)] * 2,
         *pipeline(programs.update).tables,
         *pipeline(programs.start).tables,
     ]
@@ -47,6 +49,6 @@ def cell_terms(core: Core) -> tuple[int, ...]:
     )
 
 
-def logic_cells(core: Core) -> int:
+def logic_cells(core: Core, window: int = WINDOWS[0]) -> int:
     """An estimate for an iCE40, good to about 10%."""
-    return round(sum(map(mul, _CELLS, cell_terms(core))))
+    return round(sum(map(mul, _CELLS, cell_terms(core)))) + _CELLS_A_FRAME * (window - WINDOWS[0])

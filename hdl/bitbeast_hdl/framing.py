@@ -14,6 +14,7 @@ from bitbeast_model.framing import (
     MAX_FRAME,
     MIN_BODY,
 )
+from bitbeast_model.protocol import WINDOWS
 
 from .layouts import BEAT, BYTES
 from .memories import ram
@@ -22,8 +23,8 @@ from .memories import ram
 class FrameReceiver(wiring.Component):
     """Passes on the body of each sound frame, once its CRC has been checked.
 
-    It holds two frames. One that starts while both places are taken is lost, like a damaged one,
-    and `damaged` pulses.
+    It holds `window` frames, which is a power of 2. One that starts while every place is taken is
+    lost, like a damaged one, and `damaged` pulses.
     """
 
     bytes: In(BYTES)
@@ -31,22 +32,22 @@ class FrameReceiver(wiring.Component):
     damaged: Out(1)
     busy: Out(1)
 
-    def __init__(self, longest: int = MAX_FRAME) -> None:
-        self._longest = longest
+    def __init__(self, longest: int = MAX_FRAME, window: int = WINDOWS[0]) -> None:
+        self._longest, self._window = longest, window
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m, byte = Module(), self.bytes.payload
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
-        read, write = ram(m, "frames", 8, 2 * self._longest)
+        read, write = ram(m, "frames", 8, self._window * self._longest)
         places = (self._longest - 1).bit_length()
         length = Signal(places + 1)
         escaped = Signal()
         spoilt = Signal()
-        filling = Signal()
-        draining = Signal()
-        full = Signal(2)
-        lengths = Signal(2 * places)
+        filling = Signal(range(self._window))
+        draining = Signal(range(self._window))
+        full = Signal(self._window)
+        lengths = Signal(self._window * places)
 
         plain = Mux(escaped, Mux(byte == ESCAPED_END, END, ESCAPE), byte)
         m.d.comb += [
@@ -65,7 +66,7 @@ class FrameReceiver(wiring.Component):
                     m.d.sync += [
                         full.bit_select(filling, 1).eq(1),
                         lengths.word_select(filling, places).eq(length - CRC_SIZE),
-                        filling.eq(~filling),
+                        filling.eq(filling + 1),
                     ]
                 with m.Else():
                     m.d.comb += self.damaged.eq((length != 0) | spoilt | escaped)
@@ -96,7 +97,7 @@ class FrameReceiver(wiring.Component):
                         out.payload.end.eq(1),
                         at.eq(0),
                         full.bit_select(draining, 1).eq(0),
-                        draining.eq(~draining),
+                        draining.eq(draining + 1),
                     ]
         return m
 

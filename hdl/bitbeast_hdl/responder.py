@@ -5,6 +5,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 from bitbeast_model.framing import MAX_FRAME
 from bitbeast_model.protocol import (
@@ -12,7 +13,7 @@ from bitbeast_model.protocol import (
     MAX_RESULTS,
     NONCE_SIZE,
     TRAILER,
-    WINDOW,
+    Identity,
     Kind,
     Status,
 )
@@ -24,7 +25,8 @@ from .memories import ram
 class Responder(wiring.Component):
     """A reply is built whole before it is sent, in the place that its sequence number picks.
 
-    `failed` says that the latest frame of commands had a fault.
+    `failed` says that the latest frame of commands had a fault. `hasten` pulses when a
+    FAST_HELLO is taken up.
     """
 
     requests: In(stream.Signature(BEAT))
@@ -32,29 +34,32 @@ class Responder(wiring.Component):
     engine: Out(ENGINE)
     busy: Out(1)
     failed: Out(1)
+    hasten: Out(1)
 
-    def __init__(self, identity: bytes) -> None:
-        self._identity = identity
+    def __init__(self, identity: Identity) -> None:
+        self._identity, self._window = identity.pack(), identity.window
+        self._hellos = [Kind.HELLO, *[Kind.FAST_HELLO] * bool(identity.fast_baud)]
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
-        m, requests, engine = Module(), self.requests, self.engine
+        m, requests, engine, window = Module(), self.requests, self.engine, self._window
         byte, end = requests.payload.byte, requests.payload.end
-        read, write = ram(m, "replies", 8, WINDOW * MAX_FRAME)
+        read, write = ram(m, "replies", 8, window * MAX_FRAME)
         kind, number, expected = Signal(8), Signal(8), Signal(8)
-        greeted, saved, place = Signal(), Signal(WINDOW), number[0]
-        at, lengths = Signal(8), Signal(8 * WINDOW)
+        greeted, saved, place = Signal(), Signal(window), number[: exact_log2(window)]
+        at, lengths = Signal(8), Signal(8 * window)
         status, clocks, part = Signal(8), Signal(32), Signal(range(len(self._identity)))
-        too_long = Signal()
+        too_long, hello = Signal(), kind.matches(*self._hellos)
         m.d.comb += [
             write.addr.eq(Cat(at, place)),
             read.addr.eq(Cat(at, place)),
             read.en.eq(~write.en),
             engine.commands.payload.eq(requests.payload),
             self.replies.payload.byte.eq(read.data),
-            self.replies.payload.end.eq(at == lengths.word_select(place, 8)),
             self.failed.eq(status != Status.OK),
         ]
+        # It follows `at` by a clock, as the byte does.
+        m.d.sync += self.replies.payload.end.eq(at == lengths.word_select(place, 8))
 
         def add(value: Any) -> None:
             m.d.comb += [write.en.eq(1), write.data.eq(value)]
@@ -82,8 +87,9 @@ class Responder(wiring.Component):
             with m.State("DECIDE"):
                 age = (expected - number)[:8]
                 m.next = "HEADER"
-                with m.If(kind == Kind.HELLO):
+                with m.If(hello):
                     add(Kind.IDENTITY)
+                    m.d.comb += self.hasten.eq(kind == Kind.FAST_HELLO)
                     m.d.sync += [greeted.eq(1), saved.eq(0), expected.eq(number + 1)]
                 with m.Elif(kind != Kind.COMMANDS):
                     m.next = "IGNORE"
@@ -92,7 +98,7 @@ class Responder(wiring.Component):
                 with m.Elif(age == 0):
                     add(Kind.RESULTS)
                     m.d.sync += [saved.bit_select(place, 1).eq(1), expected.eq(number + 1)]
-                with m.Elif((age <= WINDOW) & saved.bit_select(place, 1)):
+                with m.Elif((age <= window) & saved.bit_select(place, 1)):
                     m.next = "REPEAT"
                 with m.Else():
                     m.next = "IGNORE"
@@ -100,7 +106,7 @@ class Responder(wiring.Component):
             with m.State("HEADER"):
                 add(number)
                 m.d.sync += [clocks.eq(0), too_long.eq(0)]
-                with m.If(kind == Kind.HELLO):
+                with m.If(hello):
                     m.next = "ECHO"
                 with m.Elif(greeted):
                     m.next = "RUN"

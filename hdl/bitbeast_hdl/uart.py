@@ -1,8 +1,11 @@
-"""A UART with eight data bits, no parity and one stop bit. `divisor` is clocks a bit."""
+"""A UART with eight data bits, no parity and one stop bit. `divisor` is clocks a bit.
+
+While `fast` is high a bit takes `fast_divisor` clocks, if that is given.
+"""
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import cdc, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,36 +19,48 @@ They then have nine bits: the byte, and above it a bit that says that there is o
 """
 
 
-def _checked(divisor: int) -> int:
-    if divisor < MIN_DIVISOR:
-        raise ValueError(f"a bit needs at least {MIN_DIVISOR} clocks, not {divisor}")
-    return divisor
+class _Timed(wiring.Component):
+    fast: In(1)
+    busy: Out(1)
+
+    def __init__(self, divisor: int, fast_divisor: int | None = None) -> None:
+        self._divisor, self._fast_divisor = divisor, fast_divisor or divisor
+        if not MIN_DIVISOR <= self._fast_divisor <= divisor:
+            raise ValueError(
+                f"a bit needs at least {MIN_DIVISOR} clocks, and no more at the fast rate than at "
+                f"the first, not {divisor} and {self._fast_divisor}"
+            )
+        super().__init__()
+
+    def _count(self, parts: int = 1) -> Any:
+        """What a timer counts down from, for a bit or for one of so many `parts` of it."""
+        slow, fast = (each // parts - 1 for each in (self._divisor, self._fast_divisor))
+        return slow if slow == fast else Mux(self.fast, fast, slow)
 
 
-class Receiver(wiring.Component):
-    """It listens again from the middle of the stop bit, so bytes may come back to back."""
+class Receiver(_Timed):
+    """It listens again from the middle of the stop bit, so bytes may come back to back.
+
+    `broken` pulses for a byte whose stop bit is low.
+    """
 
     rx: In(1, init=1)
     bytes: Out(BYTES)
-    busy: Out(1)
-
-    def __init__(self, divisor: int) -> None:
-        self._divisor = _checked(divisor)
-        super().__init__()
+    broken: Out(1)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         line, timer, left = Signal(init=1), Signal(range(self._divisor)), Signal(range(11))
         m.submodules.synchroniser = cdc.FFSynchronizer(self.rx, line, init=1)
         m.d.comb += self.busy.eq(left != 0)
-        m.d.sync += [self.bytes.valid.eq(0), timer.eq(timer - 1)]
+        m.d.sync += [self.bytes.valid.eq(0), self.broken.eq(0), timer.eq(timer - 1)]
         with m.If(left == 0):
             with m.If(~line):
-                m.d.sync += [left.eq(10), timer.eq(self._divisor // 2 - 1)]
+                m.d.sync += [left.eq(10), timer.eq(self._count(2))]
         with m.Elif(timer == 0):
-            m.d.sync += [left.eq(left - 1), timer.eq(self._divisor - 1)]
+            m.d.sync += [left.eq(left - 1), timer.eq(self._count())]
             with m.If(left == 1):
-                m.d.sync += self.bytes.valid.eq(line)
+                m.d.sync += [self.bytes.valid.eq(line), self.broken.eq(~line)]
             with m.Elif((left == 10) & line):  # a glitch, not a start bit
                 m.d.sync += left.eq(0)
             with m.Else():
@@ -53,16 +68,11 @@ class Receiver(wiring.Component):
         return m
 
 
-class Transmitter(wiring.Component):
+class Transmitter(_Timed):
     """It leaves no gap between bytes."""
 
     bytes: In(stream.Signature(8))
     tx: Out(1, init=1)
-    busy: Out(1)
-
-    def __init__(self, divisor: int) -> None:
-        self._divisor = _checked(divisor)
-        super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -73,10 +83,10 @@ class Transmitter(wiring.Component):
             m.d.sync += timer.eq(timer - 1)
         with m.Elif(left != 0):
             m.d.sync += Cat(self.tx, rest).eq(Cat(rest, Const(1)))
-            m.d.sync += [left.eq(left - 1), timer.eq(self._divisor - 1)]
+            m.d.sync += [left.eq(left - 1), timer.eq(self._count())]
         with m.Elif(self.bytes.valid):
             m.d.sync += Cat(self.tx, rest).eq(Cat(Const(0), self.bytes.payload))
-            m.d.sync += [left.eq(9), timer.eq(self._divisor - 1)]
+            m.d.sync += [left.eq(9), timer.eq(self._count())]
         return m
 
 
@@ -106,11 +116,11 @@ class _BypassTransmitter(wiring.Component):
         return m
 
 
-def uart(divisor: int) -> tuple[Any, Any]:
+def uart(divisor: int, fast_divisor: int | None = None) -> tuple[Any, Any]:
     """A receiver and a transmitter. `divisor` may be `BYPASS`."""
     if divisor == BYPASS:
         return _BypassReceiver(), _BypassTransmitter()
-    return Receiver(divisor), Transmitter(divisor)
+    return Receiver(divisor, fast_divisor), Transmitter(divisor, fast_divisor)
 
 
 def serial_ports(receiver: Any, transmitter: Any) -> wiring.Signature:

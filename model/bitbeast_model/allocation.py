@@ -1,5 +1,6 @@
 """Shares a core's memory among slots."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 from .core import Capacity
@@ -13,39 +14,56 @@ class Place:
     neurons: range
 
 
+class _Gaps:
+    """What is free of `total` addresses, as the start and the stop of each gap in turn."""
+
+    def __init__(self, total: int) -> None:
+        self._edges = [0, total]
+
+    def first(self, size: int) -> range | None:
+        if not size:
+            return range(0)
+        gaps = zip(self._edges[::2], self._edges[1::2], strict=True)
+        return next((range(at, at + size) for at, stop in gaps if stop - at >= size), None)
+
+    def flip(self, stretch: range) -> None:
+        """Take a stretch that is free, or free one that is taken."""
+        for edge in (stretch.start, stretch.stop):
+            if (at := bisect(self._edges, edge)) and self._edges[at - 1] == edge:
+                del self._edges[at - 1]
+            else:
+                self._edges.insert(at, edge)
+
+
 class Allocator:
     """Gives each network the first gap that is large enough, counting `from_top` or from 0."""
 
     def __init__(self, capacity: Capacity, *, from_top: bool = False) -> None:
         self._capacity, self._from_top = capacity, from_top
-        self._places: dict[int, Place] = {}
+        self._gaps = [_Gaps(total) for total in (capacity.slots, capacity.rows, capacity.neurons)]
+        self._taken: dict[int, tuple[range, range, range]] = {}
 
     def take(self, image: Image) -> Place | None:
         """A place for `image`, or None until another is released."""
-        capacity, places = self._capacity, self._places.values()
-        slot = next((slot for slot in range(capacity.slots) if slot not in self._places), None)
-        rows = _gap([place.rows for place in places], len(image.rows), capacity.rows)
-        neurons = _gap([place.neurons for place in places], len(image.records), capacity.neurons)
-        if slot is None or rows is None or neurons is None:
+        capacity, sizes = self._capacity, (1, len(image.rows), len(image.records))
+        slots, rows, neurons = map(_Gaps.first, self._gaps, sizes)
+        if slots is None or rows is None or neurons is None:
             return None
-        self._places[slot] = Place(slot, rows, neurons)
-        if not self._from_top:
-            return self._places[slot]
-        mirrored = _mirrored(rows, capacity.rows), _mirrored(neurons, capacity.neurons)
-        return Place(capacity.slots - 1 - slot, *mirrored)
+        place = Place(slots.start, rows, neurons)
+        if self._from_top:
+            mirrored = _mirrored(rows, capacity.rows), _mirrored(neurons, capacity.neurons)
+            place = Place(capacity.slots - 1 - slots.start, *mirrored)
+        self._taken[place.slot] = slots, rows, neurons
+        self._flip(self._taken[place.slot])
+        return place
 
     def release(self, slot: int) -> None:
-        del self._places[self._capacity.slots - 1 - slot if self._from_top else slot]
+        self._flip(self._taken.pop(slot))
+
+    def _flip(self, stretches: tuple[range, ...]) -> None:
+        for gaps, stretch in zip(self._gaps, stretches, strict=True):
+            gaps.flip(stretch)
 
 
 def _mirrored(taken: range, total: int) -> range:
     return range(total - taken.stop, total - taken.start)
-
-
-def _gap(taken: list[range], size: int, total: int) -> range | None:
-    start = 0
-    for first, stop in sorted((each.start, each.stop) for each in taken if each):
-        if first - start >= size:
-            break
-        start = stop
-    return range(start, start + size) if start + size <= total else None

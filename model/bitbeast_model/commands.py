@@ -1,22 +1,25 @@
 """Builds the commands of the protocol, and packs levels into bytes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from io import BytesIO
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from .allocation import Place
 from .core import Core
 from .generator import check_seed
-from .image import Image
+from .image import Ends, Image
 from .network import TIMINGS
 from .protocol import DEFINITION, MAX_COMMANDS, MAX_RESULTS, SEED, STRETCH, Opcode
 
 _LOAD_SIZE = 2 + STRETCH.size
+_STEP_OPCODES = bytes(Opcode.STEP | slot for slot in range(256))
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     data: bytes
     results: int = 0
     """Bytes that it adds to the reply."""
@@ -80,41 +83,55 @@ def states(core: Core, results: bytes) -> list[list[int]]:
     return [list(core.state.unpack(word).values()) for word in words]
 
 
-def packed_size(core: Core, levels: int) -> int:
-    return -(-levels // core.levels_a_byte)
+@cache
+def _packing(bits: int, levels: int) -> np.ndarray:
+    """A row of levels times this is their bytes."""
+    byte, place = np.divmod(np.arange(levels), 8 // bits)
+    return (byte[:, None] == np.arange(-(-levels // (8 // bits)))) << (place * bits)[:, None]
 
 
-def steps(
-    core: Core, slots: Sequence[int], images: Sequence[Image], inputs: np.ndarray
-) -> list[Command]:
-    """A STEP for each slot. `inputs` has a row of levels for each, and may have spare columns."""
-    each = core.levels_a_byte
-    padded = np.zeros((len(slots), packed_size(core, inputs.shape[1]), each), np.uint8)
-    padded.reshape(len(slots), -1)[:, : inputs.shape[1]] = inputs
-    packed = (padded << np.arange(each, dtype=np.uint8) * core.bits).sum(axis=2, dtype=np.uint8)
-    rows = np.column_stack([Opcode.STEP | np.array(slots), packed]).astype(np.uint8)
-    return [
-        Command(
-            row.tobytes()[: 1 + packed_size(core, image.network.wiring.inputs)],
-            packed_size(core, image.reports),
-        )
-        for row, image in zip(rows, images, strict=True)
-    ]
+@cache
+def _unpacking(bits: int) -> np.ndarray:
+    """The levels in each byte."""
+    return np.arange(256)[:, None] >> np.arange(8 // bits) * bits & (1 << bits) - 1
 
 
-def motors(core: Core, images: Sequence[Image], results: bytes) -> np.ndarray:
-    """The answer to `steps`: a row of motor levels for each slot, padded with zeros."""
-    shifts = np.arange(core.levels_a_byte) * core.bits
-    levels = (np.frombuffer(results, np.uint8)[:, None] >> shifts & (1 << core.bits) - 1).ravel()
-    rows = np.zeros((len(images), max(len(image.motors) for image in images)), np.int32)
-    at = 0
-    for row, image in zip(rows, images, strict=True):
-        row[: len(image.motors)] = levels[at + image.motors]
-        at += packed_size(core, image.reports) * core.levels_a_byte
-    return rows
+class Steps:
+    """A STEP for each of some networks. It knows where each level goes, in any slots."""
+
+    def __init__(self, bits: int, ends: Sequence[Ends]) -> None:
+        self._packing = _packing(bits, max(each.inputs for each in ends))
+        self._unpacking, a_byte = _unpacking(bits), 8 // bits
+        sizes = [1 - (-each.inputs // a_byte) for each in ends]
+        answers = [-(-len(set(each.motors)) // a_byte) for each in ends]
+        self._sent = np.arange(max(sizes)) < np.array(sizes)[:, None]
+        self._frames = list(batches(map(Command, map(bytes, sizes), answers)))
+        self._motors = np.full((len(ends), max(len(each.motors) for each in ends)), -1)
+        for row, each, at in zip(self._motors, ends, accumulate([0, *answers]), strict=False):
+            row[: len(each.motors)] = [at * a_byte + place for place in each.motors]
+
+    def commands(self, slots: Sequence[int], inputs: np.ndarray) -> list[Command]:
+        """Joined as by `batches`. `inputs` has a row for each slot, and may have spare columns."""
+        rows = np.empty(self._sent.shape, np.uint8)
+        rows[:, 0] = memoryview(bytes(slots).translate(_STEP_OPCODES))
+        rows[:, 1:] = inputs[:, : len(self._packing)] @ self._packing
+        read = BytesIO(rows[self._sent].tobytes()).read
+        return [Command(read(len(frame.data)), frame.results) for frame in self._frames]
+
+    def motors(self, results: bytes) -> np.ndarray:
+        """From their answer: a row of motor levels for each slot, padded with zeros."""
+        levels = self._unpacking.take(np.frombuffer(results + b"\0", np.uint8), axis=0)
+        return levels.take(self._motors)
 
 
-def batches(commands: Sequence[Command]) -> Iterator[Command]:
+_planned = lru_cache(maxsize=256)(Steps)
+
+
+def steps(core: Core, images: Iterable[Image]) -> Steps:
+    return _planned(core.bits, tuple([image.ends for image in images]))
+
+
+def batches(commands: Iterable[Command]) -> Iterator[Command]:
     """Join commands, in order, into as few frames as hold them and their results."""
     data, results = b"", 0
     for command in commands:

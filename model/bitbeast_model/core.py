@@ -122,6 +122,6 @@ class Core:
         """Bytes of a row on the wire."""
         return self.synapse.size * self.capacity.lanes
 
-    @property
+    @cached_property
     def levels_a_byte(self) -> int:
         return 8 // self.bits

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from bitbeast_tools.errors import InputError
 from .core import Core
 from .network import Network, Wiring, table_sizes
 from .protocol import MAX_COMMANDS, MAX_RESULTS
+
+
+class Ends(NamedTuple):
+    """All that a STEP needs to know of a network."""
+
+    inputs: int
+    motors: tuple[int, ...]
+    """For each output, its place among the neurons that report."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +32,7 @@ class Image:
     network: Network
     rows: list[bytes]
     records: list[bytes]
-    motors: np.ndarray
-    """For each output, its place among the neurons that report."""
-    reports: int
+    ends: Ends
 
     @classmethod
     def of(cls, network: Network, core: Core) -> Image:
@@ -44,12 +51,13 @@ class Image:
         cells[tables : tables + len(network.tables)] = network.tables
         wire = cells.view(np.uint8).reshape(-1, 4)[:, : core.synapse.size]
 
-        reporting, motors = np.unique(wiring.outputs, return_inverse=True)
+        outputs = np.asarray(wiring.outputs, int).tolist()
+        reporting = sorted(set(outputs))
         columns = {
             "end": starts + wiring.fan_in,
             "table": (tables + network.table_starts) * core.model.has_table,
             "wait": _waits(wiring),
-            "report": np.isin(np.arange(wiring.neurons), reporting),
+            "report": [neuron in reporting for neuron in range(wiring.neurons)],
         } | {
             f"parameter.{name}": column
             for name, column in zip(core.model.parameters, network.parameters.T, strict=True)
@@ -59,7 +67,8 @@ class Image:
             for neuron in range(wiring.neurons)
         ]
         packed = [row.tobytes() for row in wire.reshape(rows, core.row_size)]
-        return cls(network, packed, records, motors, len(reporting))
+        ends = Ends(wiring.inputs, tuple(map(reporting.index, outputs)))
+        return cls(network, packed, records, ends)
 
 
 def check_fit(wiring: Wiring, core: Core) -> int:

@@ -11,12 +11,15 @@ from .framing import CRC_SIZE, MAX_FRAME
 from .programs import trace
 from .registry import neuron_model
 
-VERSION = 1
+VERSION = 2
 BAUD = 2_000_000
+"""The rate at which every core starts."""
 BAUDS = 9600, 12_000_000
 """The least and the most that a microcontroller or a robot may be given instead."""
-WINDOW = 2
-"""Frames that the host may have unanswered. A core keeps the replies to as many."""
+WINDOWS = 2, 4, 8
+"""Frames that a core may let the host have unanswered. It keeps the replies to as many."""
+BREAK = b"\x00\xff"
+"""Sent at `BAUD`, it brings a core down from its fast rate. To any other core it is junk."""
 NONCE_SIZE = 4
 
 
@@ -25,6 +28,8 @@ class Kind(IntEnum):
 
     HELLO = 0x01
     COMMANDS = 0x02
+    FAST_HELLO = 0x03
+    """A HELLO, after whose answer the core moves to its fast rate."""
     IDENTITY = 0x81
     RESULTS = 0x82
     STRANGER = 0x83
@@ -107,6 +112,7 @@ _IDENTITY = Word(
         "neurons": 16,
         "rows": 16,
         "signals": 16,
+        "fast_baud": 32,
     }
 )
 IDENTITY_SIZE = _IDENTITY.size + _NAME_SIZE
@@ -121,6 +127,8 @@ class Identity:
     soft: bool
     version: int
     window: int
+    fast_baud: int
+    """0 if it has no rate but the first."""
     clock_hz: int
     fingerprint: int
     tick_us: int
@@ -129,14 +137,17 @@ class Identity:
     state_bits: int
 
     @classmethod
-    def of(cls, core: Core, clock_hz: int) -> Identity:
+    def of(
+        cls, core: Core, clock_hz: int, window: int = WINDOWS[0], fast_baud: int = 0
+    ) -> Identity:
         model = core.model
         return cls(
             model.name,
             core.capacity,
             core.soft,
             VERSION,
-            WINDOW,
+            window,
+            fast_baud,
             clock_hz,
             trace(model).fingerprint,
             round(model.tick * 1e6),

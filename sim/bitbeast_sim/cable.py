@@ -4,12 +4,13 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model import framing
 from bitbeast_model.protocol import Kind
 from bitbeast_tools.errors import InputError
 
 ABSENT_SECONDS, STALL_SECONDS = 0.5, 0.3
+PSEUDO_BAUD, PSEUDO_FAST_BAUD = 38_400, 115_200
+"""What stands for a core's two rates on a pseudo-terminal, which on macOS takes no unusual one."""
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,30 @@ class Cable:
     seed: int = 0
     uart: bool = False
     """Shift every bit through the UART even with no faults. It is several times slower."""
+    fast_damage: float = 0
+    """Added to `damage` while the host is at the core's fast rate."""
 
     def __post_init__(self) -> None:
-        if not 0 <= self.damage <= 1:
-            raise InputError(f"damage is a chance from 0 to 1, not {self.damage}")
+        for chance in (self.damage, self.fast_damage):
+            if not 0 <= chance <= 1:
+                raise InputError(f"damage is a chance from 0 to 1, not {chance}")
         if not 0 <= self.latency_ms <= 1000:
             raise InputError(f"latency must be 0 to 1,000 ms, not {self.latency_ms}")
         if min(self.reset_every, self.unplug_every, self.stall_every) < 0:
             raise InputError("the bytes between faults cannot be below 0")
 
     @property
-    def divisor(self) -> int:
-        """Of the design at its end. Faults always meet the UART, as they would on a board."""
+    def bit_level(self) -> bool:
+        """Whether bytes go through the UART. Faults always meet it, as they would on a board."""
         faults = self.damage, self.reset_every, self.unplug_every, self.stall_every, self.junk
-        return MIN_DIVISOR if self.uart or any(faults) else BYPASS
+        return any((self.uart, self.fast_damage, *faults))
 
 
 class Faults:
     """Damages bytes as a `Cable` says, and counts what it did."""
 
     def __init__(self, cable: Cable) -> None:
-        self._chance, self._random = cable.damage, random.Random(cable.seed)
+        self._cable, self._random = cable, random.Random(cable.seed)
         self.counts: Counter[str] = Counter()
         self._periods = {
             "resets": cable.reset_every,
@@ -73,11 +77,11 @@ class Faults:
         stale = framing.encode(bytes([Kind.IDENTITY, 0]) + self._random.randbytes(60))
         return self._random.randbytes(300) + stale + self._random.randbytes(9)
 
-    def damage(self, data: bytes) -> bytes:
-        if not self._chance:
+    def damage(self, data: bytes, fast: bool) -> bytes:
+        if not (chance := self._cable.damage + fast * self._cable.fast_damage):
             return data
         return b"".join(
-            self._damaged(byte) if self._random.random() < self._chance else bytes([byte])
+            self._damaged(byte) if self._random.random() < chance else bytes([byte])
             for byte in data
         )
 

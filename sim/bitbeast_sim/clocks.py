@@ -23,5 +23,5 @@ def clocks_a_tick(conversation: Conversation, core: Core, network: Network) -> f
     for frame in commands.batches(sent):
         conversation.exchange(frame.data)
     levels = core.model.signal.draw(np.random.default_rng(0), (len(slots), network.wiring.inputs))
-    steps = commands.batches(commands.steps(core, slots, [image] * len(slots), levels))
+    steps = commands.steps(core, [image] * len(slots)).commands(slots, levels)
     return sum(conversation.exchange(frame.data).clocks for frame in steps) / len(slots)

@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 
 from bitbeast_hdl import netlist
 from bitbeast_model import framing
-from bitbeast_model.protocol import NONCE_SIZE, Kind, Reply
+from bitbeast_model.protocol import BAUD, HEADER_SIZE, NONCE_SIZE, Identity, Kind, Reply
 from bitbeast_tools import compiler
 from bitbeast_tools.cache import cached, packaged
 from bitbeast_tools.errors import BitbeastError
@@ -48,30 +48,38 @@ def harness(design: str) -> dict[str, str]:
 
 
 class Compiled:
-    """One powered-up copy of the design in `library`."""
+    """One powered-up copy of the design in `library`. `divisor` is clocks a bit at our end."""
 
     def __init__(self, library: Path, divisor: int) -> None:
         self._library = lib = ctypes.CDLL(str(library))
         lib.board_new.restype = ctypes.c_void_p
-        self._board = ctypes.c_void_p(lib.board_new(divisor))
+        self._board = ctypes.c_void_p(lib.board_new())
         weakref.finalize(self, lib.board_free, self._board)
-        self.idle = False
+        self.divisor, self.idle = divisor, False
 
     def run(self, data: bytes, patience: int = _PATIENCE) -> bytes:
         """Send `data` and return what came back. Unless `idle`, call again for more."""
-        self.idle = bool(self._library.board_run(self._board, data, len(data), patience))
+        idle = self._library.board_run(self._board, self.divisor, data, len(data), patience)
+        self.idle = bool(idle)
         heard = ctypes.c_void_p()
         count = self._library.board_heard(self._board, ctypes.byref(heard))
         return ctypes.string_at(heard, count)
 
 
 class Conversation:
-    """Frames in lock step with a compiled design, over a line with no faults."""
+    """Frames in lock step with a compiled design, over a line with no faults.
+
+    It moves to the design's fast rate, if that has one.
+    """
 
     def __init__(self, design: Compiled) -> None:
         self._design, self._decoder, self._number = design, framing.Decoder(), 0
         design.run(bytes([framing.END]) * 16)  # while it comes out of reset
-        self.greeting = self._ask(Kind.HELLO, bytes(NONCE_SIZE))
+        greeting = self._ask(Kind.HELLO, bytes(NONCE_SIZE))
+        self.identity = Identity.unpack(greeting[HEADER_SIZE + NONCE_SIZE :])
+        if self.identity.fast_baud:
+            self._ask(Kind.FAST_HELLO, bytes(NONCE_SIZE))
+            design.divisor = design.divisor * BAUD // self.identity.fast_baud
 
     def exchange(self, commands: bytes) -> Reply:
         return Reply.unpack(self._ask(Kind.COMMANDS, commands))

@@ -128,11 +128,11 @@ class Exercise:
         inputs = core.model.signal.draw(rng, (len(stepped), widest))
         if rng.random() < 0.3:
             inputs = rng.choice(core.model.signal.limits, inputs.shape)
-        slots = [tenant.place.slot for tenant in stepped]
-        results = yield from self._send(commands.steps(core, slots, images, inputs))
+        steps, slots = commands.steps(core, images), [tenant.place.slot for tenant in stepped]
+        results = yield from self._send(steps.commands(slots, inputs))
 
         wrong = []
-        motors = commands.motors(core, images, results).tolist()
+        motors = steps.motors(results).tolist()
         for tenant, levels, got in zip(stepped, inputs.tolist(), motors, strict=True):
             wiring = tenant.image.network.wiring
             expected = tenant.golden.step(levels[: wiring.inputs])

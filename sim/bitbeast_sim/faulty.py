@@ -76,7 +76,7 @@ def refusals(core: Core, seed: int) -> Script:
 
     inputs = np.full((1, network.wiring.inputs), core.model.signal.top)
     golden.step(inputs[0].tolist())
-    yield commands.steps(core, [0], [image], inputs)[0].data
+    yield commands.steps(core, [image]).commands([0], inputs)[0].data
     reply = yield commands.read(core, 0, 3)[0].data
     if commands.states(core, reply.results) != golden.codes():
         raise Mismatch(f"{core.model}: faulty commands changed another slot; seed {seed}")

@@ -70,17 +70,14 @@ struct Board {
 #pragma GCC visibility push(default)
 extern "C" {
 
-Board *board_new(int divisor) {
-    Board *board = new Board;
-    board->divisor = divisor;
-    return board;
-}
+Board *board_new() { return new Board; }
 
 void board_free(Board *board) { delete board; }
 
 // Sends the bytes back to back, then runs until the design is idle or `patience` clocks are up.
-// Returns whether it is idle.
-int board_run(Board *board, const uint8_t *bytes, int count, int patience) {
+// A bit takes `divisor` clocks each way. Returns whether the design is idle.
+int board_run(Board *board, int divisor, const uint8_t *bytes, int count, int patience) {
+    board->divisor = divisor;
     board->heard.clear();
     for (int i = 0; i < count; i++) board->send(bytes[i]);
     for (board->quiet = 0; board->quiet < QUIET && patience--;) board->rest();

@@ -16,7 +16,6 @@ from amaranth.lib import wiring
 from bitbeast_boards import DEFAULT_BOARD, find_board
 from bitbeast_hdl.array import NeuronArray
 from bitbeast_hdl.netlist import to_verilog
-from bitbeast_hdl.uart import MIN_DIVISOR
 from bitbeast_model.core import Capacity, Core
 from bitbeast_model.definition import NeuronModel
 from bitbeast_tools import icarus, plugins
@@ -63,7 +62,7 @@ def _design(cell: Cell) -> tuple[Core, wiring.Component]:
         return core, NeuronArray(core)
     board = find_board(DEFAULT_BOARD)
     core = board.core(cell.model, cell.lanes, soft=cell.bench == "mcu")
-    return core, board.design(core, MIN_DIVISOR)
+    return core, board.design(core, board.least_divisor(core))
 
 
 def simulate(

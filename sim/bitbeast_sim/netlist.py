@@ -70,7 +70,7 @@ def power_up(board: Board, built: Build, baud: int = BAUD) -> Compiled:
 
 
 def check_netlist(board: Board, built: Build, core: Core) -> None:
-    """Drive the netlist through its pins at the real baud rate, beside the golden model."""
+    """Drive the netlist through its pins at the real baud rates, beside the golden model."""
     announce("Checking the synthesised netlist against the golden model")
     design = power_up(board, built)
     try:

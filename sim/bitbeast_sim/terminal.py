@@ -8,13 +8,14 @@ import os
 import select
 import sys
 import tempfile
+import termios
 import time
 import tty
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from .cable import ABSENT_SECONDS, STALL_SECONDS, Cable, Faults
+from .cable import ABSENT_SECONDS, PSEUDO_FAST_BAUD, STALL_SECONDS, Cable, Faults
 from .compiled import Compiled
 
 _CHUNK = 256
@@ -30,6 +31,12 @@ class Terminal:
         os.set_blocking(self.fd, False)
         port.symlink_to(os.ttyname(self._far_end))
 
+    @property
+    def fast(self) -> bool:
+        """Whether the host has set its port to the core's fast rate."""
+        speed = termios.tcgetattr(self._far_end)[5]
+        return bool(speed == getattr(termios, f"B{PSEUDO_FAST_BAUD}"))
+
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # like a USB bridge, lose what nobody reads
             os.write(self.fd, data)
@@ -40,8 +47,9 @@ class Terminal:
         os.close(self._far_end)
 
 
-def serve(port: Path, library: Path, cable: Cable) -> dict[str, int]:
-    terminal, design, faults = Terminal(port), Compiled(library, cable.divisor), Faults(cable)
+def serve(port: Path, library: Path, cable: Cable, divisors: list[int]) -> dict[str, int]:
+    """`divisors` are clocks a bit at the host's end: at its first rate, and at its fast one."""
+    terminal, design, faults = Terminal(port), Compiled(library, divisors[0]), Faults(cable)
     print(port, flush=True)
     replies: deque[tuple[float, bytes]] = deque()
     while True:
@@ -60,15 +68,18 @@ def serve(port: Path, library: Path, cable: Cable) -> dict[str, int]:
             time.sleep(ABSENT_SECONDS)
             terminal, data, replies = Terminal(port), b"", deque()
         if "resets" in due or "unplugs" in due:
-            design = Compiled(library, cable.divisor)
-        if (data or not design.idle) and (heard := design.run(faults.damage(data))):
-            replies.append((time.monotonic() + cable.latency_ms / 1000, faults.damage(heard)))
+            design = Compiled(library, divisors[0])
+        design.divisor = divisors[fast := terminal.fast]
+        if (data or not design.idle) and (heard := design.run(faults.damage(data, fast))):
+            due_at = time.monotonic() + cable.latency_ms / 1000
+            replies.append((due_at, faults.damage(heard, fast)))
         while replies and replies[0][0] <= time.monotonic():
             terminal.write(replies.popleft()[1])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="bitbeast-") as folder:
-        counts = serve(Path(folder) / "port", Path(sys.argv[1]), Cable(**json.loads(sys.argv[2])))
+        library, settings, divisors = json.loads(sys.argv[1])
+        counts = serve(Path(folder) / "port", Path(library), Cable(**settings), divisors)
     with suppress(BrokenPipeError):
         os.write(sys.stdout.fileno(), json.dumps(counts).encode())

@@ -6,9 +6,12 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
 from typing import Self
 
 from bitbeast_boards import Board
+from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model.core import Core
 from bitbeast_tools.errors import BitbeastError, InputError
 
@@ -18,16 +21,22 @@ from .compiled import compile_design
 SOUND_CABLE = Cable()
 
 
+@lru_cache(maxsize=16)
+def _library(board: Board, core: Core, divisor: int) -> Path:
+    """Even to find a design in the cache, Amaranth must elaborate it, which takes seconds."""
+    return compile_design(board.design(core, divisor), str(core.model))
+
+
 class VirtualBoard:
     """Open `port` as you would a board's. The process ends with `close`, or with this one."""
 
     def __init__(self, board: Board, core: Core, cable: Cable = SOUND_CABLE) -> None:
         if not hasattr(os, "openpty"):
             raise InputError("the virtual board needs pseudo-terminals; on Windows, use WSL")
-        library = compile_design(board.design(core, cable.divisor), str(core.model))
-        arguments = [str(library), json.dumps(asdict(cable))]
+        divisors = (board.least_divisor(core), MIN_DIVISOR) if cable.bit_level else (BYPASS,) * 2
+        arguments = json.dumps([str(_library(board, core, divisors[0])), asdict(cable), divisors])
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bitbeast_sim.terminal", *arguments],
+            [sys.executable, "-P", "-m", "bitbeast_sim.terminal", arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from bitbeast_boards import find_board
 from bitbeast_firmware.mcu import firmware, firmware_sources, mcu_core
-from bitbeast_hdl.uart import MIN_DIVISOR
 from bitbeast_model import built_in_models, framing, neuron_model
 from bitbeast_model.protocol import DEFINITION, STRETCH, Kind, Opcode, Status
 from bitbeast_sim.compiled import Compiled, Conversation, compile_design
@@ -104,8 +103,9 @@ def test_the_firmware_links_within_the_icebreakers_memories(name):
 @cache
 def decoders():
     board, model = find_board("icebreaker"), neuron_model("tanh", 4)
-    library = compile_design(board.design(board.core(model), MIN_DIVISOR), str(model))
-    return Ported(mcu_core(model)), Compiled(library, MIN_DIVISOR)
+    divisor = board.least_divisor(core := board.core(model))
+    library = compile_design(board.design(core, divisor), str(model))
+    return Ported(mcu_core(model)), Compiled(library, divisor)
 
 
 awkward = st.lists(st.sampled_from([0xC0, 0xDB, 0xDC, 0xDD]) | st.integers(0, 255), max_size=8).map(

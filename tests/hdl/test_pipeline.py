@@ -37,16 +37,17 @@ def test_a_pipeline_computes_what_python_does_on_every_clock(expression, drawn):
     assert got[pipeline.latency :] == [expression(*row) for row in rows]
 
 
-@pytest.mark.parametrize("error", [-0.03, 0, 0.03])
-def test_the_uart_takes_back_to_back_bytes_from_a_clock_that_is_off(error):
-    receiver, sent, got = Receiver(12), bytes([0, 255, 0x55, 0x80, 1] * 4), bytearray()
+@pytest.mark.parametrize(("clocks", "error"), [(12, -0.03), (12, 0.03), (4, -0.02), (4, 0.02)])
+def test_the_uart_takes_back_to_back_bytes_from_a_clock_that_is_off(clocks, error):
+    receiver, sent, got = Receiver(12, 4), bytes([0, 255, 0x55, 0x80, 1] * 4), bytearray()
 
     async def send(ctx):
+        ctx.set(receiver.fast, clocks == 4)
         await ctx.delay(3.3e-6)
         for byte in sent:
             for place in range(10):
                 ctx.set(receiver.rx, (0x200 | byte << 1) >> place & 1)
-                await ctx.delay(12e-6 * (1 + error))
+                await ctx.delay(clocks * 1e-6 * (1 + error))
         await ctx.delay(12e-6)
 
     async def listen(ctx):

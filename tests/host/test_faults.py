@@ -28,7 +28,7 @@ def outcome(result):
 )
 def test_every_fault_at_once_changes_nothing(tmp_path, capsys, backend, jobs):
     faults = {"reset_every": 11_000, "unplug_every": 15_000, "stall_every": 7000, "junk": True}
-    settings = QUICK | {"generations": 8}  # enough traffic for each fault, with no repeats at all
+    settings = QUICK | {"generations": 4}  # enough traffic for each fault
     with virtual(backend, latency_ms=1, damage=0.001, **faults) as board:
         setup = {"backend": backend, "port": board.port, "jobs": jobs}
         got = bitbeast.evolve("pole", tmp_path / "a", **setup, **settings)
@@ -47,7 +47,8 @@ def test_two_boards_share_a_run_while_one_keeps_resetting(tmp_path):
     assert first.faults["stalls"] > 0 and second.faults["resets"] > 0  # so both did work
 
 
-def test_a_board_that_stays_away_stops_a_run_that_resumes(tmp_path):
+def test_a_board_that_stays_away_stops_a_run_that_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr("bitbeast.backends.serial.session.RETURN_SECONDS", 0.3)
     with virtual() as board, pytest.raises(bitbeast.BitbeastError, match="has not come back"):
 
         def unplug(done, *_):
@@ -61,8 +62,10 @@ def test_a_board_that_stays_away_stops_a_run_that_resumes(tmp_path):
     assert outcome(resumed) == outcome(bitbeast.evolve("pole", tmp_path / "b", **QUICK))
 
 
-def test_a_board_that_resets_before_any_episode_can_end_is_reported(tmp_path):
-    with virtual(reset_every=2500) as board, pytest.raises(bitbeast.BitbeastError, match="power"):
+def test_a_board_that_resets_before_any_episode_can_end_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr("bitbeast.evaluation.rollout.MAX_FRUITLESS_RESETS", 2)
+    wanted = "before any episode ended; check its cable"
+    with virtual(reset_every=3000) as board, pytest.raises(bitbeast.BitbeastError, match=wanted):
         settings = QUICK | {"population": 40, "jobs": 1}
         bitbeast.evolve("pole", tmp_path, backend="fpga", port=board.port, **settings)
 

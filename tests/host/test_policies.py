@@ -14,6 +14,7 @@ from bitbeast.backends.golden import GoldenBackend
 from bitbeast.catalog import make_task, resolve
 from bitbeast.evaluation.environment import LocalEnvironment
 from bitbeast.evaluation.rollout import play
+from bitbeast.policies.bank import Bank
 from bitbeast.tasks.base import Job
 from helpers import ROOT, SMALL, cli, cli_json
 
@@ -139,8 +140,8 @@ def test_with_sensors_off_only_orders_get_through(bits):
     (whole := task.policy(genome)).reset()
     policy.reset()
     for target in (-3, 3):
-        assert policy.sense([4, -9, 0.5, 2, target]) == pytest.approx(
-            whole.sense([0, 0, 0, 0, target])
+        assert Bank([policy]).sense([[4, -9, 0.5, 2, target]]) == pytest.approx(
+            Bank([whole]).sense([[0, 0, 0, 0, target]])
         )
 
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bitbeast import Motor, Sensor, neuron_model
+from bitbeast.policies.bank import Bank
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.tasks import fittings
 from bitbeast_model import Network, Wiring
@@ -33,7 +34,7 @@ def policy_of(bits, sensors):
 def test_a_sensor_gives_the_level_of_its_reading(bits, genes, value, reading_bits):
     top, plain = 2**bits - 1, Sensor("x", -3, 7)
     sensors = [plain, fittings.amplified(plain, genes, reading_bits, top)]
-    levels = policy_of(bits, sensors).sense([value])
+    levels = Bank([policy_of(bits, sensors)]).sense([[value]])[0].tolist()
     assert levels == [each.level(each.reading(value, top), top) for each in sensors]
     real = fittings.amplified(plain, genes, reading_bits, None)
     ideal = min(max(real.gain * min(max((value + 3) / 10, 0), 1) + real.offset, 0), 1)
@@ -44,7 +45,9 @@ def test_a_sensor_gives_the_level_of_its_reading(bits, genes, value, reading_bit
 def test_a_motor_gets_the_command_of_its_levels(bits, data):
     top = 2**bits - 1
     levels = data.draw(st.lists(st.integers(0, top), min_size=12, max_size=12))
-    for motor, value in zip(MOTORS, policy_of(bits, []).act(levels), strict=True):
+    for motor, value in zip(
+        MOTORS, Bank([policy_of(bits, [])]).act(np.array([levels]))[0], strict=True
+    ):
         own, levels = levels[: len(motor.outputs)], levels[len(motor.outputs) :]
         assert abs(motor.command(motor.step(own, top), top) - value / 10**motor.exponent) < 0.57
 

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from bitbeast_boards import find_board
-from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
+from bitbeast_hdl.uart import BYPASS
 from bitbeast_model import Network, Wiring, commands, neuron_model
 from bitbeast_model.allocation import Place
 from bitbeast_model.image import Image
@@ -20,7 +22,7 @@ def converse(core, divisor):
     return Conversation(Compiled(compile_design(BOARD.design(core, divisor), str(MODEL)), divisor))
 
 
-@pytest.fixture(params=[MIN_DIVISOR, BYPASS], ids=["uart", "bypass"])
+@pytest.fixture(params=[BOARD.least_divisor(CORE), BYPASS], ids=["uart", "bypass"])
 def conversation(request):
     return converse(CORE, request.param)
 
@@ -52,8 +54,8 @@ def test_a_reply_that_cannot_fit_is_cut_and_flagged(conversation):
 @pytest.mark.parametrize("soft", [False, True], ids=["array", "soft core"])
 def test_bytes_past_the_uart_get_the_same_replies(soft):
     core = BOARD.core(MODEL, soft=soft)
-    through, past = converse(core, MIN_DIVISOR), converse(core, BYPASS)
-    assert through.greeting == past.greeting
+    through, past = converse(core, BOARD.least_divisor(core)), converse(core, BYPASS)
+    assert replace(through.identity, fast_baud=0) == past.identity
 
     def exchange(data):
         reply = through.exchange(data)

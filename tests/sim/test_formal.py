@@ -59,8 +59,11 @@ def breaks(harness, claim, folder):
     return claim in (refute(harness, folder) or "")
 
 
-def test_the_receiver_recovers_from_any_bytes(tmp_path):
-    assert "only sound frames come out" in prove_recovery(tmp_path)
+@pytest.mark.parametrize(
+    ("window", "longest"), [(2, MAX_FRAME), slow(4, MAX_FRAME), slow(8, SHORT)]
+)
+def test_the_receiver_recovers_from_any_bytes(tmp_path, window, longest):
+    assert "only sound frames come out" in prove_recovery(tmp_path, longest=longest, window=window)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import serial
 from bitbeast.backends.serial.line import Line
 from bitbeast.backends.serial.link import Link
 from bitbeast_boards import find_board
-from bitbeast_hdl.uart import BYPASS, MIN_DIVISOR
 from bitbeast_model import neuron_model
 from bitbeast_model.protocol import BAUD
 from bitbeast_sim.cable import Cable
@@ -20,9 +19,10 @@ CORE = BOARD.core(neuron_model("tanh", 4))
 
 
 def test_only_a_faultless_cable_bypasses_the_uart():
-    assert Cable().divisor == Cable(latency_ms=2).divisor == BYPASS
-    for name in ("damage", "reset_every", "unplug_every", "stall_every", "junk", "uart"):
-        assert Cable(**{name: 1}).divisor == MIN_DIVISOR
+    assert not Cable().bit_level and not Cable(latency_ms=2).bit_level
+    periods = "reset_every", "unplug_every", "stall_every"
+    for name in ("damage", "fast_damage", *periods, "junk", "uart"):
+        assert Cable(**{name: 1}).bit_level
 
 
 def test_the_port_opens_where_a_pseudo_terminal_takes_only_standard_rates(monkeypatch):

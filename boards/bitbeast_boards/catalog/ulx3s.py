@@ -6,7 +6,8 @@ from ..ecp5 import Ecp5Board
 BOARD = Ecp5Board(
     name="ulx3s",
     platform=ULX3S_85F_Platform,
-    usb=Usb(0x0403, 0x6015, "ULX3S"),  # the size that follows is not always the true one
+    # The size that follows in the product string is not always the true one.
+    usb=Usb(0x0403, 0x6015, "ULX3S", bauds=(3_000_000,)),
     loader_name="ulx3s",
     held_high=("L2", "F1"),  # wifi_gpio0, before and from v3.1. If it is low, the ESP32 takes JTAG
     shared={

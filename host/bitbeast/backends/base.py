@@ -20,7 +20,7 @@ class SlotsLost(BitbeastError):
 
 class Backend(ABC):
     groups = 1
-    """Steps that are worth having under way at once."""
+    """Steps that it can have under way at once."""
     slots = 1 << 30
 
     @abstractmethod

@@ -70,6 +70,7 @@ def virtual_board(
     backend: o.Kind = "fpga",
     latency_ms: Annotated[float, o.text("Added to each round trip.", "MS")] = 0,
     damage: Annotated[float, o.text("The chance that a byte is damaged.", "CHANCE")] = 0,
+    fast_damage: Annotated[float, o.text("The same, but only above 2 Mbaud.", "CHANCE")] = 0,
     reset_every: Annotated[int, o.number("Reset after each so many bytes.")] = 0,
     unplug_every: Annotated[int, o.number("Vanish briefly after each so many bytes.")] = 0,
     stall_every: Annotated[int, o.number("Pause after each so many bytes.")] = 0,
@@ -89,7 +90,8 @@ def virtual_board(
     from bitbeast_sim.virtual_board import VirtualBoard
 
     kind = find_board(board or DEFAULT_BOARD)
-    cable = Cable(latency_ms, damage, reset_every, unplug_every, stall_every, junk, uart=uart)
+    faults = damage, reset_every, unplug_every, stall_every, junk
+    cable = Cable(latency_ms, *faults, uart=uart, fast_damage=fast_damage)
     running = VirtualBoard(kind, kind.core(neurons, lanes, soft=is_soft(backend)), cable)
     try:
         say(json.dumps({"port": running.port}) if results.as_json else running.port)

@@ -73,7 +73,7 @@ class Evaluator:
 
     def _worthwhile(self, setup: Setup) -> int:
         """A port keeps a core busy."""
-        if self._task.local and (setup.backend == "native" or not self._task.trusted):
+        if self._task.local and (setup.backend != "golden" or not self._task.trusted):
             return 1
         if setup.serial and self._task.at_once == 1:
             return min(_WAITING_WORKERS, self._task.experiment.population)

@@ -6,15 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from bitbeast.backends.base import Backend, Slot, SlotsLost, padded
+from bitbeast.backends.base import Backend, Slot, SlotsLost
 from bitbeast.evaluation.environment import Environment, LocalEnvironment
+from bitbeast.evaluation.plants import PlantEnvironment
 from bitbeast.physics.scene import Camera
+from bitbeast.policies.bank import Bank
 from bitbeast.policies.base import Policy
 from bitbeast.policies.controller import ControllerPolicy, slot_seed
 from bitbeast.tasks.base import Job, Result, Task, Trial
+from bitbeast.tasks.compiled import CompiledTask
 from bitbeast_tools.errors import BitbeastError
 
 MAX_FRUITLESS_RESETS = 20
+_SMALLEST_BATCH = 20
+"""Beyond the two that overlap, a smaller one costs the host more than its short frames save."""
 
 
 class Episode(NamedTuple):
@@ -57,8 +62,9 @@ class _BackendBatch(_Batch):
     backend: Backend
 
     def __init__(self, size: int, backend: Backend) -> None:
-        super().__init__(min(size, backend.slots // backend.groups))
+        super().__init__(size)
         self.backend, self._slots = backend, dict[int, Slot]()
+        self._bank: Bank | None = None
 
     def admit(self, number: int, episode: Episode) -> bool:
         assert isinstance(episode.policy, ControllerPolicy)
@@ -66,29 +72,36 @@ class _BackendBatch(_Batch):
             slot := self.backend.load(episode.policy.network, slot_seed(episode.trial.seed))
         ) is None:
             return False
-        self._slots[number] = slot
+        self._slots[number], self._bank = slot, None
         return super().admit(number, episode)
 
     def release(self, number: int) -> Policy:
         self.backend.free(self._slots.pop(number))
+        self._bank = None
         return super().release(number)
+
+    def forget(self) -> list[int]:
+        self._slots.clear()
+        return super().forget()
 
     def predict(self, readings: dict[int, Any]) -> None:
         policies, self.commands = self.policies, dict
         if policies:
-            levels = padded([policy.sense(readings[n]) for n, policy in policies.items()])
-            pending = self.backend.begin_step([self._slots[number] for number in policies], levels)
-            self.commands = lambda: {
-                number: policy.act(row)
-                for (number, policy), row in zip(policies.items(), pending().tolist(), strict=True)
-            }
+            bank = self._bank = self._bank or Bank(list(policies.values()))
+            levels = bank.sense(list(map(readings.get, policies)))
+            pending = self.backend.begin_step(list(self._slots.values()), levels)
+            self.commands = lambda: dict(zip(policies, bank.act(pending()), strict=True))
 
 
 def _batches(size: int, backends: Sequence[Backend]) -> list[_Batch]:
     if not backends:
         return [_Batch(size)]
-    share = -(-size // sum(backend.groups for backend in backends))
-    return [_BackendBatch(share, backend) for backend in backends for _ in range(backend.groups)]
+    batches = list[_Batch]()
+    for backend in backends:
+        share = min(-(-size // len(backends)), backend.slots)
+        count = min(backend.groups, max(2, share // _SMALLEST_BATCH))
+        batches += [_BackendBatch(-(-share // count), backend) for _ in range(count)]
+    return batches
 
 
 def rollout(
@@ -98,26 +111,32 @@ def rollout(
     room = min(most, environment.room, len(episodes))
     batches, waiting = _batches(room, backends), deque(range(len(episodes)))
     began, results, fruitless_resets = dict[int, int](), dict[int, Result](), 0
+
+    def admitted(batch: _Batch) -> dict[int, None]:
+        fresh = dict[int, None]()
+        while waiting and len(began) < room and len(batch.policies) < batch.size:
+            if not batch.admit(number := waiting[0], episode := episodes[number]):
+                break
+            environment.reset(waiting.popleft(), episode.trial, episode.job)
+            fresh[number], began[number] = None, batch.clock
+        return fresh
+
     try:
         while waiting or began:
             for batch in batches:
                 try:
                     commands = batch.commands()
                     batch.clock += 1
-                    while waiting and len(began) < room and len(batch.policies) < batch.size:
-                        if not batch.admit(number := waiting[0], episode := episodes[number]):
-                            break
-                        environment.reset(waiting.popleft(), episode.trial, episode.job)
-                        commands[number], began[number] = None, batch.clock
-                    answers = environment.step(commands)
-                    for number, answer in answers.items():
-                        if type(answer) is Result:
-                            ticks, seen = (
-                                batch.clock - began.pop(number),
-                                batch.release(number).seen(),
-                            )
-                            results[number], fruitless_resets = _closed(answer, ticks, seen), 0
-                    batch.predict(answers)
+                    readings: dict[int, Any] = {}
+                    # An episode takes the place of one that ends, and joins this very step.
+                    while commands := commands | admitted(batch):
+                        answers, commands = environment.step(commands), {}
+                        readings |= answers
+                        for number in [n for n, own in answers.items() if type(own) is Result]:
+                            ticks = batch.clock - began.pop(number)
+                            result = _closed(readings[number], ticks, batch.release(number).seen())
+                            results[number], fruitless_resets = result, 0
+                    batch.predict(readings)
                 except SlotsLost as reset:  # that backend's episodes begin again from their seeds
                     if (fruitless_resets := fruitless_resets + 1) > MAX_FRUITLESS_RESETS:
                         raise BitbeastError(
@@ -172,6 +191,9 @@ def play(
                 return compiled  # type: ignore[return-value]
         episodes = list(_episodes(task, jobs, camera))
         most = len(episodes) if backends or environment else task.side_by_side
+        quick = backends and not camera and jobs[0].physics.engine == "analytic"
+        if quick and isinstance(task, CompiledTask):
+            environment = environment or PlantEnvironment(task)
         results = iter(rollout(environment or LocalEnvironment(task), episodes, backends, most))
     except BitbeastError:
         raise

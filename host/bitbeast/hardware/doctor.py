@@ -111,7 +111,7 @@ def _port(port: str, kind: str | None, baud: int) -> Iterator[Finding]:
             yield Finding("core", str(error), flash)
             return
     slow = SLOW_ADVICE if seconds > SLOW_ROUND_TRIP else None
-    yield Finding("latency", f"{seconds * 1000:.1f} ms a round trip", slow)
+    yield Finding("latency", f"{seconds * 1000:.1f} ms a round trip, at {line.baud:,} baud", slow)
 
 
 def doctor(ports: Sequence[str] = (), board: str | None = None, baud: int = BAUD) -> dict[str, Any]:

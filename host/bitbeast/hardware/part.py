@@ -46,7 +46,7 @@ def core(
 /* verilator lint_off CASEINCOMPLETE */
 /* verilator lint_off CASEOVERLAP */
 """
-    body = to_verilog(design := StreamCore(sized, clock_hz), name, blank=True)
+    body = to_verilog(design := StreamCore(sized, clock_hz, target.window(sized)), name, blank=True)
     ports = ", ".join(["clk", "rst", *design.signature.members])
     body = re.sub(rf"^module {name}\([^)]*\)", f"module {name}({ports})", body, flags=re.M)
     body = re.sub(r"^ *\(\* (?!ram_style|rom_style).* \*\)\n", "", body, flags=re.M)

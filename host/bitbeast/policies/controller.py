@@ -29,15 +29,15 @@ def slot_seed(episode_seed: int) -> int:
 
 @cache
 def _library(model: NeuronModel) -> Library:
-    sources = kernel_sources(model) | packaged(__package__, "controller.c")
-    return Library(sources, "controller.c", what=f"the controller for {model}")
+    sources = kernel_sources(model) | packaged(__package__, "controller.c", "bank.c")
+    return Library(sources, "bank.c", what=f"the controller for {model}")
 
 
 @dataclass(eq=False)
 class ControllerPolicy(Policy):
     """`sources` has the place of each sensor among the `readings` that a task gives.
 
-    `predict` steps the network in the C kernel. For another backend, call `sense` and `act`.
+    `predict` steps the network in the C kernel. For another backend, use a `Bank`.
     """
 
     network: Network
@@ -70,14 +70,13 @@ class ControllerPolicy(Policy):
         )
         self._predict = self._c.controller_predict
         self._unpacked = partial(self._ffi.unpack, self._commands, len(motors))
-        self._levels, self._outputs = new("bb_code[]", len(sensors) + len(places)), len(places)
         self._state = library.new(
             "controller",
             slot=slot_fields(self.network),
             sensors=new("sensor[]", sensors),
             motors=new("motor[]", motors),
             precedence=new("int32_t[]", places),
-            levels=self._levels,
+            levels=new("bb_code[]", len(sensors) + len(places)),
             seen=new("tally[]", len(sensors)) if self.watched else library.ffi.NULL,
             noise=self.noise,
             motor_count=len(motors),
@@ -107,17 +106,9 @@ class ControllerPolicy(Policy):
             raise self.unsound(number, self._readings)
         return self._unpacked()
 
-    def sense(self, readings: Any) -> list[float]:
-        """The levels of the network's inputs."""
-        if number := self._c.controller_sense(self._state, self._take(readings)):
-            raise self.unsound(number, self._readings)
-        return self._ffi.unpack(self._levels, len(self.sensors))
-
-    def act(self, levels: Sequence[float]) -> list[float]:
-        """The commands for the levels of the network's outputs, after which there may be others."""
-        self._levels[0 : self._outputs] = levels[: self._outputs]
-        self._c.controller_act(self._state, self._commands)
-        return self._unpacked()
+    @property
+    def library(self) -> Library:
+        return _library(self.network.model)
 
     def compiled(self) -> tuple[Any, Any]:
         return self._c.controller_predict, self._state

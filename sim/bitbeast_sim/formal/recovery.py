@@ -8,6 +8,7 @@ from amaranth import Array, Cat, Const, Mux, Signal
 from bitbeast_hdl.framing import FrameReceiver
 from bitbeast_hdl.pipeline import delayed
 from bitbeast_model.framing import CRC_SIZE, MAX_FRAME
+from bitbeast_model.protocol import WINDOWS
 
 from .harness import Harness, implies
 from .judge import CRC_START, Judge
@@ -21,26 +22,26 @@ class _Ledger:
     The solver chooses that position, so what holds for it holds for all.
     """
 
-    def __init__(self, harness: Harness, judge: Judge, out: Any, longest: int) -> None:
-        m = harness.m
+    def __init__(self, harness: Harness, judge: Judge, out: Any, longest: int, window: int) -> None:
+        m, self.window, wide = harness.m, window, window.bit_length()
         self.watched = any_constant(m, (longest - 1).bit_length())
         self.byte, self.lost = Signal(8), Signal()
-        self.lengths = Array(Signal.like(judge.length) for _ in range(4))
-        self.bytes = Array(Signal(8) for _ in range(4))
+        self.lengths = Array(Signal.like(judge.length) for _ in range(2 * window))
+        self.bytes = Array(Signal(8) for _ in range(2 * window))
         self.accepted, self.delivered, self.position = (
-            Signal(2),
-            Signal(2),
+            Signal(wide),
+            Signal(wide),
             Signal.like(judge.length),
         )
         self.owed = self.accepted != self.delivered
         # A frame gives up its place when its end is offered.
-        self.released = harness.wire((self.delivered + (out.valid & out.payload.end))[:2])
-        self.held = harness.wire((self.accepted - self.released)[:2])
+        self.released = harness.wire((self.delivered + (out.valid & out.payload.end))[:wide])
+        self.held = harness.wire((self.accepted - self.released)[:wide])
         self.accepting = judge.ending & judge.sound & ~self.lost
 
         with m.If(judge.adding & (judge.length == self.watched)):
             m.d.sync += self.byte.eq(judge.plain)
-        with m.If(judge.adding & (judge.length == 0) & (self.held == 2)):
+        with m.If(judge.adding & (judge.length == 0) & (self.held == window)):
             m.d.sync += self.lost.eq(1)
         with m.If(judge.ending):
             m.d.sync += self.lost.eq(0)
@@ -59,8 +60,8 @@ class _Ledger:
 def _lemmas(
     design: Opened, judge: Judge, ledger: _Ledger, out: Any, longest: int
 ) -> dict[str, Any]:
-    watched, held = ledger.watched, ledger.held
-    places = design.ram("frames", [Cat(watched, Const(place, 1)) for place in range(2)])
+    watched, held, window = ledger.watched, ledger.held, ledger.window
+    places = design.ram("frames", [Cat(watched, Const(n, range(window))) for n in range(window)])
     words = Array(places.words)
     length, spoilt, escaped, filling, draining, full, lengths, at = map(
         design.signal,
@@ -77,36 +78,38 @@ def _lemmas(
             length == judge.length,
             length <= longest,
             design.signal("crc.crc_reg")[::-1] == judge.crc,
-            implies(length != 0, held < 2),
+            implies(length != 0, held < window),
             implies(watched < length, words[filling] == ledger.byte),
         ),
         "the places take turns": Cat(
-            filling == ledger.accepted[0], draining == ledger.released[0], held <= 2
+            filling == ledger.accepted[:-1], draining == ledger.released[:-1], held <= window
         ).all(),
         "the reader is one beat ahead": Cat(
             at == Mux(out.valid & out.payload.end, 0, ledger.position + out.valid),
             implies(held == 0, at == 0),
         ).all(),
     }
-    for age in range(2):
-        frame = (ledger.released + age)[:2]
+    for age in range(window):
+        frame = (ledger.released + age)[: len(held)]
         lemmas[f"frame {age} is in its place"] = (
-            full.bit_select(frame[0], 1) == (held > age)
+            full.bit_select(frame[:-1], 1) == (held > age)
         ) & implies(
             held > age,
-            lengths.word_select(frame[0], len(watched)) == ledger.lengths[frame],
-            implies(watched < ledger.lengths[frame], words[frame[0]] == ledger.bytes[frame]),
+            lengths.word_select(frame[:-1], len(watched)) == ledger.lengths[frame],
+            implies(watched < ledger.lengths[frame], words[frame[:-1]] == ledger.bytes[frame]),
             implies(Const(age == 0), at <= ledger.lengths[frame]),
         )
     return lemmas
 
 
-def recovery(longest: int = MAX_FRAME, *, opening: bytes = b"") -> Harness:
+def recovery(
+    longest: int = MAX_FRAME, *, window: int = WINDOWS[0], opening: bytes = b""
+) -> Harness:
     """A `FrameReceiver` with any bytes at any pace, and any back-pressure.
 
     `opening` fixes the first bytes. That is for searches, which are slow to hit on a sound CRC.
     """
-    harness, receiver = Harness(depth=2), FrameReceiver(longest)
+    harness, receiver = Harness(depth=2), FrameReceiver(longest, window)
     m, design, line, out = harness.m, Opened(receiver), receiver.bytes, receiver.bodies
     m.submodules.design = design.fragment
     m.d.comb += Cat(line.valid, line.payload, out.ready).eq(anything(m, 10))
@@ -116,7 +119,7 @@ def recovery(longest: int = MAX_FRAME, *, opening: bytes = b"") -> Harness:
             m.d.comb += [line.valid.eq(1), line.payload.eq(byte)]
             m.d.sync += sent.eq(index + 1)
     judge = Judge(harness, line, longest)
-    ledger = _Ledger(harness, judge, out, longest)
+    ledger = _Ledger(harness, judge, out, longest, window)
 
     def before(value: Any) -> Any:
         return delayed(m, value, 1, reset=True)
@@ -148,6 +151,8 @@ def recovery(longest: int = MAX_FRAME, *, opening: bytes = b"") -> Harness:
     return harness
 
 
-def prove_recovery(folder: Path, *, longest: int = MAX_FRAME) -> list[str]:
+def prove_recovery(
+    folder: Path, *, longest: int = MAX_FRAME, window: int = WINDOWS[0]
+) -> list[str]:
     """Prove the claims of `recovery` and return their names, or raise `Unproved`."""
-    return prove(recovery(longest), folder)
+    return prove(recovery(longest, window=window), folder)

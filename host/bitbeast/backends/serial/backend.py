@@ -15,11 +15,11 @@ from bitbeast_model.allocation import Allocator
 from bitbeast_model.commands import Command
 from bitbeast_model.image import Image, check_fit
 from bitbeast_model.network import Network
-from bitbeast_model.protocol import WINDOW, Status
+from bitbeast_model.protocol import Status
 from bitbeast_tools.process import announce
 
-_STEP_SECONDS, _FEWEST_SLOTS = 15e-6, 64
-"""The shortest step on the wire. A round trip hides as many steps as fit in it."""
+_STEP_BITS, _FEWEST_SLOTS = 30, 64
+"""A short step on the wire. A round trip hides as many steps as fit in it."""
 
 
 class _Slot(NamedTuple):
@@ -32,13 +32,13 @@ class _Slot(NamedTuple):
 class SerialBackend(Backend):
     """Loads and frees travel in the frames of the next step. `resources` close with it."""
 
-    groups = WINDOW
-
     def __init__(self, session: Session, resources: ExitStack, slowest_hz: float) -> None:
         self._slowest_hz = slowest_hz
         self.session, self._resources, self._core = session, resources, session.core
-        worthwhile = max(_FEWEST_SLOTS, round(session.round_trip / _STEP_SECONDS))
-        self.slots = min(self._core.capacity.slots, worthwhile)
+        hidden = round(session.round_trip * session.link.line.baud / _STEP_BITS)
+        self.slots = min(self._core.capacity.slots, max(_FEWEST_SLOTS, hidden))
+        self.groups = session.link.window
+        self._plan = lru_cache(maxsize=2 * self.groups)(self._planned)
         self._image = lru_cache(maxsize=4)(lambda network: Image.of(network, self._core))
         self._start_afresh()
 
@@ -66,13 +66,17 @@ class SerialBackend(Backend):
         self._spot_check.free(slot.number)
         self._waiting.append(commands.free(slot.number))
 
-    def begin_step(self, slots: Sequence[_Slot], inputs: np.ndarray) -> Pending:
+    def _planned(self, *slots: _Slot) -> tuple[commands.Steps, Sequence[int], int]:
         numbers, images, clocks = zip(*slots, strict=True)
-        results = self._send(commands.steps(self._core, numbers, images, inputs), sum(clocks))
+        return commands.steps(self._core, images), numbers, sum(clocks)
+
+    def begin_step(self, slots: Sequence[_Slot], inputs: np.ndarray) -> Pending:
+        steps, numbers, clocks = self._plan(*slots)
+        results = self._send(steps.commands(numbers, inputs), clocks)
         agrees = self._spot_check.step(numbers, inputs)
 
         def motors() -> np.ndarray:
-            if not agrees(levels := commands.motors(self._core, images, results())):
+            if not agrees(levels := steps.motors(results())):
                 raise self.session.unsound("has computed a step that differs from the C kernel's")
             return levels
 
@@ -114,4 +118,9 @@ class SerialBackend(Backend):
             announce(
                 f"{session.name}: {link.repeats:,} of {link.frames:,} frames were sent again, and "
                 f"the board was lost {session.losses:,} times"
+            )
+        if link.line.baud < (fast := session.identity.fast_baud):
+            announce(
+                f"{session.name}: the line fell back from {fast:,} to {link.line.baud:,} baud; "
+                "another cable or USB socket may be quicker"
             )

@@ -10,6 +10,7 @@ from pathlib import Path
 import serial
 
 from bitbeast_model.protocol import BAUD
+from bitbeast_sim.cable import PSEUDO_BAUD, PSEUDO_FAST_BAUD
 from bitbeast_tools.errors import BitbeastError, InputError
 
 _FAULTS: tuple[type[Exception], ...] = (OSError, ValueError)
@@ -20,8 +21,6 @@ if sys.platform != "win32":
 
 POLL_SECONDS = 0.005
 _PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")
-_PSEUDO_BAUD = 38_400
-"""A pseudo-terminal ignores its rate, but on macOS it refuses any that is not a standard one."""
 
 
 class Unplugged(BitbeastError):
@@ -30,11 +29,11 @@ class Unplugged(BitbeastError):
 
 class Line:
     def __init__(self, name: str, baud: int = BAUD) -> None:
-        self.name, self.baud = name, baud
+        self.name, self.first_baud, self.baud = name, baud, baud
         try:
-            baud = _PSEUDO_BAUD if _PSEUDO_TERMINAL.fullmatch(os.path.realpath(name)) else baud
+            self._pseudo = _PSEUDO_TERMINAL.fullmatch(os.path.realpath(name))
             self._port = serial.Serial(
-                name, baud, timeout=POLL_SECONDS, write_timeout=5, exclusive=True
+                name, self._setting(), timeout=POLL_SECONDS, write_timeout=5, exclusive=True
             )
         except _FAULTS as error:
             raise InputError(
@@ -44,6 +43,19 @@ class Line:
         # An FTDI bridge otherwise holds each reply for 16 ms. Not every system lets us say so.
         with suppress(ValueError, NotImplementedError, AttributeError):
             self._port.set_low_latency_mode(True)
+
+    @property
+    def fast(self) -> bool:
+        return self.baud != self.first_baud
+
+    def _setting(self) -> int:
+        return (PSEUDO_FAST_BAUD if self.fast else PSEUDO_BAUD) if self._pseudo else self.baud
+
+    def set_baud(self, baud: int) -> None:
+        if baud != self.baud:
+            self.baud = baud
+            with self._attached():
+                self._port.baudrate = self._setting()
 
     @contextmanager
     def _attached(self) -> Iterator[None]:

@@ -5,15 +5,17 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from bitbeast.backends.serial.line import Line
+from bitbeast.backends.serial.line import Line, Unplugged
 from bitbeast_model import framing
 from bitbeast_model.protocol import (
+    BREAK,
     HEADER_SIZE,
     IDENTITY_SIZE,
+    MAX_COMMANDS,
     NONCE_SIZE,
     TRAILER,
     VERSION,
-    WINDOW,
+    WINDOWS,
     Identity,
     Kind,
     Reply,
@@ -22,7 +24,11 @@ from bitbeast_tools.errors import BitbeastError, InputError
 
 GREETING_SECONDS, PATIENCE_SECONDS = 3, 5
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.02, 0.5
-_WINDOW_BITS = 10 * framing.MAX_FRAME * (WINDOW + 1)
+_GREETING_WAIT = 0.1
+_PATTERNS = [bytes(range(256))[::way][: MAX_COMMANDS - NONCE_SIZE] for way in (1, -1)]
+"""Two whole frames, which between them have every byte."""
+_STRIKES, _FRAMES_A_PARDON = 3, 256
+"""Each timeout is a strike against the fast rate, and so many answered frames take one back."""
 
 
 class Silent(BitbeastError):
@@ -45,34 +51,68 @@ class Ticket:
     reply: Reply | None = None
 
 
+def _greeting(kind: Kind, pattern: bytes = b"") -> tuple[bytes, bytes]:
+    """A frame, and how its answer starts. The nonce tells that from stale bytes."""
+    nonce = secrets.token_bytes(NONCE_SIZE)
+    return framing.encode(bytes([kind, 0]) + nonce + pattern), bytes([Kind.IDENTITY, 0]) + nonce
+
+
 class Link:
-    """It counts the `frames` of commands, and the `repeats` of them."""
+    """It counts the `frames` of commands, and the `repeats` of them.
+
+    Too many timeouts take it back to the first rate, with no frame lost, until the next `greet`.
+    """
 
     def __init__(self, line: Line) -> None:
         self.line, self._decoder = line, framing.Decoder()
         self._unsent: deque[Ticket] = deque()
         self._in_flight: deque[Ticket] = deque()
         self._number, self._round_trip = 0, _SHORTEST_WAIT
+        self.window, self._strikes = WINDOWS[0], 0.0
         self.frames = self.repeats = 0
 
     def greet(self) -> Identity:
-        """Shake hands, and forget every frame that is not yet answered.
-
-        The nonce tells the answer from stale bytes, which can outlive any flush.
-        """
+        """Shake hands, forget every frame that is not yet answered, and try the fast rate."""
         self._unsent.clear()
         self._in_flight.clear()
-        self._number, nonce = 1, secrets.token_bytes(NONCE_SIZE)
-        expected = bytes([Kind.IDENTITY, 0]) + nonce
-        started, sent_at = time.monotonic(), -float("inf")
-        while (now := time.monotonic()) < started + GREETING_SECONDS:
-            if now > sent_at + 0.1:
-                self.line.write(framing.encode(bytes([Kind.HELLO, 0]) + nonce))
-                sent_at = now
-            for body in self._decoder.feed(self.line.read()):
-                if body.startswith(expected):
-                    return self._identity(body.removeprefix(expected))
+        identity = self._hello(Kind.HELLO)
+        self._number, self.window, self._strikes = 1, identity.window, 0.0
+        if identity.fast_baud > self.line.baud:
+            self._hello(Kind.FAST_HELLO)
+            if not self._passes(identity.fast_baud):
+                self._hello(Kind.HELLO)
+        return identity
+
+    def _hello(self, kind: Kind) -> Identity:
+        """At the first rate, whichever the core was left at."""
+        self.line.set_baud(self.line.first_baud)
+        frame, expected = _greeting(kind)
+        for _ in range(round(GREETING_SECONDS / _GREETING_WAIT)):
+            self.line.write(BREAK + frame)
+            if body := self._hear(expected, _GREETING_WAIT):
+                return self._identity(body.removeprefix(expected))
         raise Silent(f"no bitbeast core answers at {self.line.name}, at {self.line.baud:,} baud")
+
+    def _passes(self, baud: int) -> bool:
+        """Whether each test pattern is answered at `baud`, at the first try."""
+        try:
+            self.line.set_baud(baud)
+        except Unplugged:  # or its driver has refused, which the next HELLO will tell
+            return False
+        for pattern in _PATTERNS:
+            frame, expected = _greeting(Kind.HELLO, pattern)
+            self.line.write(frame)
+            if not self._hear(expected, _LONGEST_WAIT):
+                return False
+        return True
+
+    def _hear(self, start: bytes, seconds: float) -> bytes | None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            for body in self._decoder.feed(self.line.read()):
+                if body.startswith(start):
+                    return body
+        return None
 
     def _identity(self, data: bytes) -> Identity:
         if len(data) != IDENTITY_SIZE or data[0] != VERSION:
@@ -99,7 +139,7 @@ class Link:
         return self.collect(self.submit(commands))
 
     def _fill_window(self) -> None:
-        while self._unsent and len(self._in_flight) < WINDOW:
+        while self._unsent and len(self._in_flight) < self.window:
             ticket = self._unsent.popleft()
             ticket.number, self._number = self._number, (self._number + 1) % 256
             ticket.frame = framing.encode(bytes([Kind.COMMANDS, ticket.number]) + ticket.commands)
@@ -109,11 +149,10 @@ class Link:
             self.line.write(ticket.frame)
 
     def _await_oldest(self) -> None:
-        sending = (
-            _WINDOW_BITS / self.line.baud
-        )  # a repeat before then would only lengthen the queue
+        # A repeat before the window has been sent would only lengthen the queue.
+        sending = 10 * framing.MAX_FRAME * (self.window + 1) / self.line.baud
         oldest, wait = self._in_flight[0], max(_SHORTEST_WAIT, 3 * self._round_trip, sending)
-        patience = PATIENCE_SECONDS + sum(ticket.extra_seconds for ticket in self._in_flight)
+        working = sum(ticket.extra_seconds for ticket in self._in_flight)
         # Time is counted a poll at a time, so a suspended host does not blame the board.
         waited, repeat_at, then = 0.0, wait, time.monotonic()
         while oldest.reply is None:
@@ -122,13 +161,19 @@ class Link:
             now = time.monotonic()
             waited, then = waited + min(now - then, _LONGEST_WAIT), now
             if oldest.reply is None and waited > repeat_at:
-                if waited > patience:
+                if waited > working + PATIENCE_SECONDS:
                     raise Silent(f"the board at {self.line.name} has stopped answering")
                 wait = max(min(1.5 * wait, _LONGEST_WAIT), sending)
                 repeat_at = waited + wait
+                self._strikes += waited > working
                 self._repeat()
+        self._strikes = max(0.0, self._strikes - 1 / _FRAMES_A_PARDON)
 
     def _repeat(self) -> None:
+        if self._strikes >= _STRIKES:
+            self.line.set_baud(self.line.first_baud)
+        if not self.line.fast:
+            self.line.write(BREAK)
         for ticket in self._in_flight:
             if ticket.reply is None:
                 ticket.sent_at = None  # its reply no longer measures the round trip
