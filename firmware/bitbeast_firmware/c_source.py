@@ -37,11 +37,19 @@ class Dialect:
     narrowest = 32
     longest_stair_table = 1024
     """A staircase over more values than this is searched, not tabulated."""
+    most_stairs_counted = 0
+    """With so few thresholds, it compares with each instead."""
 
     def table(self, name: str, entries: Sequence[float], lines: list[str]) -> Callable[[str], str]:
         """Define a table, perhaps in `lines`. Returns what reads it at an index."""
         lines += table(f"static const {entry_type(entries)} {name}_table[]", entries)
         return lambda index: f"{name}_table[{index}]"
+
+
+class InLanes(Dialect):
+    """Vector instructions compare many values at once, and read a table one value at a time."""
+
+    most_stairs_counted = 15
 
 
 def statements(
@@ -94,6 +102,8 @@ def _expression(node: Traced, args: list[str], narrowest: int) -> str:
 
 
 def _staircase(node: Traced, name: str, x: str, lines: list[str], dialect: Dialect) -> str:
+    if len(node.data) <= dialect.most_stairs_counted:
+        return " + ".join(f"({x} >= {threshold})" for threshold in node.data)
     low, high = node.args[0].bounds
     if high - low < dialect.longest_stair_table:
         counts = [bisect_right(node.data, n) for n in range(low, high + 1)]

@@ -6,12 +6,12 @@ from bitbeast_model.definition import NeuronModel
 from bitbeast_model.programs import trace
 from bitbeast_tools.cache import packaged
 
-from .c_source import c_type, statements
+from .c_source import Dialect, c_type, statements
 
 
-def kernel_sources(model: NeuronModel) -> dict[str, str]:
+def kernel_sources(model: NeuronModel, dialect: Dialect | None = None) -> dict[str, str]:
     """`kernel.h` and what it includes."""
-    return {"model.h": _model_header(model)} | packaged(__package__, "generator.h", "kernel.h")
+    return {"model.h": _model_header(model, dialect)} | packaged(__package__, "generator.h", "kernel.h")
 
 
 def _places(array: str, names: Iterable[str], suffix: str = "") -> dict[str, str]:
@@ -24,7 +24,7 @@ def _function(name: str, parameters: list[str], body: list[str]) -> str:
     return f"static inline void {name}({', '.join(parameters)}) {{\n{lines}}}\n"
 
 
-def _model_header(model: NeuronModel) -> str:
+def _model_header(model: NeuronModel, dialect: Dialect | None) -> str:
     programs = trace(model)
     constants = {
         "BB_BITS": model.bits or 0,
@@ -74,7 +74,7 @@ def _model_header(model: NeuronModel) -> str:
             _function(
                 "bb_update",
                 [*neuron, "const bb_total *totals", "uint32_t noise"],
-                statements(programs.update, own | _places("totals", model.links), written),
+                statements(programs.update, own | _places("totals", model.links), written, dialect),
             ),
             _function(
                 "bb_start",

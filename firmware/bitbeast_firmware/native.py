@@ -8,16 +8,20 @@ import numpy as np
 
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.generator import check_seed
-from bitbeast_model.network import TIMINGS, Network
+from bitbeast_model.network import TIMINGS, Network, Schedule
 from bitbeast_tools.binding import Library
 from bitbeast_tools.cache import packaged
 
 from .kernel import kernel_sources
 
 
+def schedule_fields(schedule: Schedule) -> dict[str, Any]:
+    return vars(schedule) | {"timing": TIMINGS.index(schedule.timing)}
+
+
 def slot_fields(network: Network) -> dict[str, Any]:
     """Those of the `bb_slot` of kernel.h, with a state of its own."""
-    model, wiring, schedule = network.model, network.wiring, network.schedule
+    model, wiring = network.model, network.wiring
     fields = {
         "ends": wiring.ends,
         "sources": wiring.sources,
@@ -30,10 +34,7 @@ def slot_fields(network: Network) -> dict[str, Any]:
         "neurons": wiring.neurons,
         "inputs": wiring.inputs,
         "motors": len(wiring.outputs),
-        "timing": TIMINGS.index(schedule.timing),
-        "iterations": schedule.iterations,
-        "jitter": schedule.jitter,
-        "random_start": schedule.random_start,
+        **schedule_fields(network.schedule),
     }
     if model.has_table:
         fields |= {"table_starts": network.table_starts, "tables": network.tables}

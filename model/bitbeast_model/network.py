@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import chain
+from operator import index
 
 import numpy as np
 
@@ -38,22 +40,34 @@ class Wiring:
         self.inputs, self.neurons = inputs, len(feeds)
         if not feeds or not len(outputs):
             raise InputError("a network needs at least one neuron and one output")
-        self.fan_in = _frozen([len(feed) for feed in feeds])
+        sizes = list(map(len, feeds))
         for what, size, most in (
             ("neurons and inputs", self.neurons + inputs, MAX_SIGNALS),
             ("outputs", len(outputs), MAX_SIGNALS),
-            ("links into one neuron", self.fan_in.max(), MAX_FAN_IN),
-            ("links", self.fan_in.sum(), MAX_LINKS),
+            ("links into one neuron", max(sizes), MAX_FAN_IN),
+            ("links", sum(sizes), MAX_LINKS),
         ):
             if size > most:
                 raise InputError(f"a network can have {most:,} {what}, not {size:,}")
-        self.ends = _frozen(np.cumsum(self.fan_in))
-        self.sources = _frozen([source for feed in feeds for source in feed])
-        self.outputs = _frozen(list(outputs))
-        if ((self.sources < 0) | (self.sources >= self.neurons + inputs)).any():
+        self.feeds = [list(map(index, feed)) for feed in feeds]
+        read = set(chain.from_iterable(self.feeds))
+        if read and not 0 <= min(read) <= max(read) < self.neurons + inputs:
             raise InputError("a link reads a signal that the network lacks")
-        if ((self.outputs < 0) | (self.outputs >= self.neurons)).any():
+        if not 0 <= min(outputs) <= max(outputs) < self.neurons:
             raise InputError("an output reads a neuron that the network lacks")
+        self.outputs = _frozen(outputs)
+
+    @cached_property
+    def fan_in(self) -> np.ndarray:
+        return _frozen(list(map(len, self.feeds)))
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        return _frozen(np.cumsum(self.fan_in))
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        return _frozen(list(chain.from_iterable(self.feeds)))
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -68,11 +82,6 @@ class Wiring:
     def positions(self) -> np.ndarray:
         """Each link's place among its neuron's links."""
         return (np.arange(len(self.sources)) - self.starts[self.targets]).astype(np.int32)
-
-    @cached_property
-    def feeds(self) -> list[list[int]]:
-        sources = self.sources.tolist()
-        return [sources[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
 
     @cached_property
     def live(self) -> list[int]:
@@ -122,6 +131,15 @@ def table_sizes(model: NeuronModel, wiring: Wiring) -> np.ndarray:
     return (1 << wiring.fan_in * model.variables[model.emits[0]].width).astype(np.int32)
 
 
+def link_kinds(
+    model: NeuronModel, sources: np.ndarray, parameters: np.ndarray, inputs: int
+) -> np.ndarray:
+    """Where a link's source decides its kind. Further axes, for many networks, come first."""
+    own = parameters[..., list(model.parameters).index(model.kind_parameter or "")]
+    effects = np.concatenate([own, np.zeros((*own.shape[:-1], inputs))], -1).astype(np.int32)
+    return np.take_along_axis(effects, sources, -1)
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """A controller, as codes (see `Field`).
@@ -151,10 +169,8 @@ class Network:
             entries = int(table_sizes(model, wiring).sum())
             self._hold("tables", (entries,), model.dtype, *model.signal.limits)
         if model.kind_parameter:
-            effects = np.zeros(wiring.neurons + wiring.inputs, np.int32)
-            column = list(model.parameters).index(model.kind_parameter)
-            effects[: wiring.neurons] = self.parameters[:, column]
-            object.__setattr__(self, "kinds", effects[wiring.sources])
+            kinds = link_kinds(model, wiring.sources, self.parameters, wiring.inputs)
+            object.__setattr__(self, "kinds", kinds)
         elif len(self.kinds):
             self._hold("kinds", (links,), np.dtype(np.int32), 0, len(model.links) - 1)
         else:

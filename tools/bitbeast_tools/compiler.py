@@ -12,8 +12,8 @@ from .process import run
 
 LIBRARY = "library.so"
 
-# A result must not depend on the processor, and a cluster's machines may share one cache:
-# hence no fused multiply-add and no instructions beyond the baseline.
+# A result must not depend on the processor, so there is no fused multiply-add. A cluster's machines
+# may share one cache, so only the flags of vectors.py allow instructions beyond the baseline.
 _FLAGS = ("-O2", "-DNDEBUG", "-fPIC", "-g0", "-ffp-contract=off", "-mcpu=baseline")
 _CXX_FLAGS = ("-std=c++17", "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden")
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import chain
 from typing import Self
 
 from bitbeast.backends import Setup
@@ -11,7 +12,7 @@ from bitbeast.evaluation.process import WorkerSpec
 from bitbeast.evaluation.remote import CRASH, EpisodeServer, RemoteEnvironment, play_in
 from bitbeast.evaluation.rollout import play
 from bitbeast.searches.base import below
-from bitbeast.tasks.base import Job, Result, Task
+from bitbeast.tasks.base import Job, Played, Result, Task, ticks_of
 from bitbeast_model import Network
 from bitbeast_tools.errors import BitbeastError
 
@@ -32,7 +33,7 @@ def _worse_each(apart: Sequence[list[Result]]) -> list[Result]:
     return [min(each, key=lambda r: (not r.fault, r.score)) for each in zip(*apart, strict=True)]
 
 
-def worse(task: Task, by_engine: Collection[list[list[Result]]]) -> list[list[Result]]:
+def worse(task: Task, by_engine: Collection[Played]) -> Played:
     """Each job's results that count."""
     if len(by_engine) == 1:
         return next(iter(by_engine))
@@ -79,29 +80,31 @@ class Evaluator:
             return min(_WAITING_WORKERS, self._task.experiment.population)
         return max(1, min(cores() - setup.serial, self._task.experiment.population))
 
-    def run(self, jobs: Sequence[Job]) -> list[list[Result]]:
+    def run(self, jobs: Sequence[Job]) -> Played:
         """Each job's results. The jobs are all controllers or all baselines, under one physics."""
         return worse(self._task, self.run_by_engine(jobs).values()) if jobs else []
 
-    def run_by_engine(self, jobs: Sequence[Job]) -> dict[str, list[list[Result]]]:
+    def run_by_engine(self, jobs: Sequence[Job]) -> dict[str, Played]:
+        if len(engines := self._task.engines_of(jobs[0].physics)) == 1:
+            return {engines[0]: self._run(jobs)}
         return {
             engine: self._run([job._replace(physics=physics) for job in jobs])
-            for engine in self._task.engines_of(jobs[0].physics)
+            for engine in engines
             for physics in [replace(jobs[0].physics, engine=engine)]
         }
 
-    def _run(self, jobs: Sequence[Job]) -> list[list[Result]]:
+    def _run(self, jobs: Sequence[Job]) -> Played:
         if self._executor:
             results = self._shared(self._executor, jobs)
         else:
             results = play(self._task, jobs, self._backends, self._remote)
-        episodes = [result for own in results for result in own]
+        episodes = chain.from_iterable(results)
         if len(jobs) >= _TOO_MANY_CRASHES and all(r.fault == CRASH.fault for r in episodes):
             raise BitbeastError(f"every episode crashes its worker, on {jobs[0].physics.engine}")
-        self.ticks += sum(result.ticks for result in episodes)
+        self.ticks += ticks_of(results)
         return results
 
-    def _shared(self, executor: Executor, jobs: Sequence[Job]) -> list[list[Result]]:
+    def _shared(self, executor: Executor, jobs: Sequence[Job]) -> Played:
         """Shares get smaller toward the end, so that the workers finish together."""
         most = 1 if self._task.fragile else _LONGEST_SHARE
         pieces = [

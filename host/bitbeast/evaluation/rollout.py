@@ -13,7 +13,7 @@ from bitbeast.physics.scene import Camera
 from bitbeast.policies.bank import Bank
 from bitbeast.policies.base import Policy
 from bitbeast.policies.controller import ControllerPolicy, slot_seed
-from bitbeast.tasks.base import Job, Result, Task, Trial
+from bitbeast.tasks.base import Job, Played, Result, Task, Trial
 from bitbeast.tasks.compiled import CompiledTask
 from bitbeast_tools.errors import BitbeastError
 
@@ -177,7 +177,7 @@ def play(
     backends: Sequence[Backend] = (),
     environment: Environment | None = None,
     camera: Camera | None = None,
-) -> list[list[Result]]:
+) -> Played:
     """Each job's results. The jobs are all controllers or all baselines, under one physics.
 
     With no `backends`, or no network to give them, policies act by themselves.
@@ -185,10 +185,8 @@ def play(
     try:
         if backends and not isinstance(task.prepare(jobs[0])[0], ControllerPolicy):
             backends, environment = (), environment if task.fragile else None
-        if not (backends or camera or environment):
-            compiled = [task.play_compiled(job) for job in jobs]
-            if all(results is not None for results in compiled):
-                return compiled  # type: ignore[return-value]
+        if not (backends or camera or environment) and (compiled := task.play_compiled(jobs)):
+            return compiled
         episodes = list(_episodes(task, jobs, camera))
         most = len(episodes) if backends or environment else task.side_by_side
         quick = backends and not camera and jobs[0].physics.engine == "analytic"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import fsum
 from statistics import fmean, stdev
 from typing import TypedDict
 
@@ -15,6 +16,7 @@ from bitbeast.genomes.encoding import Genome
 from bitbeast.searches import FAULTY
 from bitbeast.searches.base import below
 from bitbeast.tasks.base import Job, Result, Task
+from math import fsum
 from bitbeast_model import Sensor
 from bitbeast_model.generator import derive_seed
 
@@ -40,12 +42,25 @@ def _charged(task: Task, genome: Genome, fitness: float) -> float:
     return fitness - task.experiment.link_cost * int(wiring.fan_in[wiring.live].sum())
 
 
-def fitness_of(task: Task, genome: Genome, results: Sequence[Result]) -> float:
-    if any(result.fault for result in results):
-        return FAULTY
-    scores = [result.score - task.experiment.tick_cost * result.ticks for result in results]
-    combined = min(scores) if task.experiment.combine == "worst" else fmean(scores)
-    return _charged(task, genome, combined)
+def judged(
+    task: Task, genomes: Sequence[Genome], played: Played
+) -> list[Evaluated]:
+    """What each genome's episodes come to."""
+    experiment, evaluated, nothing = task.experiment, [], dict[str, float]()
+    wage, worst, charges = experiment.tick_cost, experiment.combine == "worst", experiment.prunes
+    for n, (scores, described, faults, _, ticks, _) in enumerate(columns(played)):
+        paid = [s - wage * t for s, t in zip(scores, ticks, strict=True)] if wage else scores
+        fitness, descriptors = min(paid) if worst else fsum(paid) / len(paid), nothing
+        if any(faults):
+            fitness = FAULTY
+        elif charges or any(described):
+            fitness, descriptors = _charged(task, genomes[n], fitness), descriptors_of(played[n])
+        own = played[n] if task.learns_scaling else ()
+        seen = own and [(r.ticks, r.seen[1:]) for r in own if r.seen is not None and not r.fault]
+        evaluated.append(
+            Evaluated(genomes[n], fitness, descriptors, scores, sum(ticks) / len(ticks), seen)
+        )
+    return evaluated
 
 
 def descriptors_of(results: Sequence[Result]) -> dict[str, float]:
@@ -111,7 +126,8 @@ def reaches(task: Task, evaluator: Evaluator, genome: Genome, enough: float, num
     ):  # a few are enough to turn most away
         if fresh := seeds[len(results) : upto]:
             results += evaluator.run([Job(genome, fresh, task.scoring)])[0]
-        samples = _samples(experiment, [fitness_of(task, genome, [each]) for each in results])
+        apart = judged(task, [genome] * len(results), [[each] for each in results])
+        samples = _samples(experiment, [each.fitness for each in apart])
         if fmean(samples) < enough:
             return False
     return fmean(samples) - _margin(samples, 0.95) >= enough
@@ -158,7 +174,7 @@ def _warnings(sensors: Sequence[Sensor], results: Sequence[Result]) -> Iterable[
                 )
 
 
-def baselines(task: Task, evaluator: Evaluator, like: Job) -> list[list[Result]]:
+def baselines(task: Task, evaluator: Evaluator, like: Job) -> Played:
     """Each one's results in the episodes of a job."""
     jobs = (Job(None, like.seeds, like.physics, policy=each) for each in task.baselines().values())
     return evaluator.run(list(jobs))

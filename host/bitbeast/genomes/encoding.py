@@ -1,12 +1,14 @@
 """What a search and a run may do with a genome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from bitbeast.genomes.genes import Run
 from bitbeast.genomes.spaces import Cube, Space
+from bitbeast_model.brood import Brood
 from bitbeast_model.network import Network
 
 Genome = Any
@@ -23,6 +25,10 @@ class Encoding(ABC):
 
     @abstractmethod
     def grow(self, genome: Genome) -> Network: ...
+
+    def brood(self, genomes: Sequence[Genome]) -> Brood | None:
+        """All grown at once, if that is quicker, and a genome says nothing of sensors or motors."""
+        return None
 
     @abstractmethod
     def largest(self) -> Network:

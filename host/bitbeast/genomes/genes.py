@@ -9,6 +9,10 @@ from bitbeast.experiment import Experiment
 from bitbeast_model.levels import Field
 
 
+_FEW = 48
+"""Genes, among which Python finds those that mutate sooner than NumPy does."""
+
+
 @dataclass(frozen=True)
 class Run:
     """`count` genes of one field, side by side.
@@ -37,6 +41,7 @@ class Genes:
         self._run_of = [run for run in runs for _ in range(run.count)]
         self.free = np.flatnonzero([run.free for run in self._run_of])
         """The places of the genes that can change."""
+        self._places = self.free.tolist()
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         parts = [
@@ -57,13 +62,16 @@ class Genes:
 
     def pick(self, rng: np.random.Generator) -> list[int]:
         """The places that mutate this time, which may be none."""
-        return self.free[rng.random(len(self.free)) < self.rate].tolist()
+        places, rate = self._places, self.rate
+        if len(places) <= _FEW:
+            return [at for at, lot in zip(places, rng.random(len(places)).tolist()) if lot < rate]  # noqa: B905
+        return self.free[rng.random(len(places)) < rate].tolist()
 
     def change(self, codes: np.ndarray, places: list[int], rng: np.random.Generator) -> np.ndarray:
         """A copy of `codes` that differs at each of `places`."""
         changed = codes.copy()
         for place in places:
-            changed[place] = self._other(self._run_of[place], codes[place].item(), rng)
+            changed[place] = self._other(self._run_of[place], codes.item(place), rng)
         return changed
 
     def _other(self, run: Run, code: float, rng: np.random.Generator) -> float:

@@ -1,5 +1,6 @@
 """Genomes that are networks with a fixed number of neurons, inputs and motors."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from bitbeast.genomes.genes import Genes, Run
 from bitbeast.genomes.limbs import Limbs, genes_of
 from bitbeast.genomes.spaces import Cube, Joined, Space, Tied, Weights
 from bitbeast.genomes.topologies import Feeds, dealt, rewire, scatter, wire
+from bitbeast_model.brood import Brood
 from bitbeast_model.levels import Choice, Count, Field, Range
 from bitbeast_model.network import Network, Wiring, table_sizes
 from bitbeast_model.neurons.gait import Gait
@@ -122,19 +124,33 @@ class NetworkEncoding(BrainEncoding):
         place = self._genes.free[rng.integers(len(self._genes.free))]
         return NetworkGenome(genome.wiring, self._genes.change(genome.genes, [place], rng))
 
-    def grow(self, genome: NetworkGenome) -> Network:
-        wiring, genes = genome
-        weights, kinds = genes[: self._parameters.start], genes[self._kinds]
-        parameters = genes[self._parameters].reshape(-1, wiring.neurons).T
+    def _parts(self, genes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The weights, parameters, kinds and tables of a row of genes, or of each of many rows."""
+        parameters = genes[..., self._parameters]
+        parameters = parameters.reshape(*genes.shape[:-1], -1, self._wiring.neurons).swapaxes(
+            -1, -2
+        )
         if self._tempo:
             column, parameters = list(self._model.parameters).index(self._tempo), parameters.copy()
-            parameters[:, column] = parameters[0, column]
+            parameters[..., column] = parameters[..., :1, column]
+        weights = genes[..., : self._parameters.start]
+        return weights, parameters, genes[..., self._kinds], genes[..., self._tables]
+
+    def brood(self, genomes: Sequence[NetworkGenome]) -> Brood | None:
+        if self._prunes or self._set_kinds is not None:
+            return None
+        wirings, rows = zip(*genomes, strict=True)
+        return Brood.of_rows(self.grow(genomes[0]), wirings, *self._parts(np.array(rows)))
+
+    def grow(self, genome: NetworkGenome) -> Network:
+        wiring, genes = genome
+        weights, parameters, kinds, tables = self._parts(genes)
         if self._prunes:
             kept = genes[self._tables.stop :] > 0
             sources, targets = wiring.sources[kept], wiring.targets[kept]
             wiring = self._wired([sources[targets == n].tolist() for n in range(wiring.neurons)])
             weights, kinds = weights[kept], kinds[kept[: len(kinds)]]
-        tables, kinds = genes[self._tables], kinds if self._set_kinds is None else self._set_kinds
+        kinds = kinds if self._set_kinds is None else self._set_kinds
         network = Network(self._model, wiring, weights, parameters, self._schedule, kinds, tables)
         return self._limbs.gated(network, self._gates) if self._gates else network
 

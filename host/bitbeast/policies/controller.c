@@ -1,18 +1,13 @@
-/* A network between its sensors and its motors: from readings in their own units to levels, and
- * from levels to commands in theirs. It is scaling.py of the model package, for speed. */
-#include <math.h>
-
+/* A network between its sensors and its motors. */
 #include "kernel.h"
+#include "scaling.h"
 
-enum { LINEAR, DIFFERENCE, CHOICE, INTEGER };
-
-typedef struct { int32_t source; double middle, span, full, gain, offset, shift; } sensor;
 /* Sums are taken from the first reading, so that a large offset costs them no precision. */
 typedef struct { double count, outside, first, sum, squares; } tally;
-typedef struct { int32_t kind, outputs; double middle, half; } motor;
 
 typedef struct {
     bb_slot slot;
+    const int32_t *sources;    /* the reading behind each sensor */
     const sensor *sensors;
     const motor *motors;
     const int32_t *precedence; /* for each motor, the places of its outputs */
@@ -23,15 +18,11 @@ typedef struct {
     uint32_t generator;
 } controller;
 
-static double within(double x, double low, double high) { return x > low ? x < high ? x : high : low; }
-
 /* The sum of four uniform bytes is near enough to a Gaussian. */
-static double noisy(controller *c, double signal) {
-    if (c->noise) {
-        const uint32_t r = bb_draw(&c->generator);
-        signal += ((int32_t)((r & 255) + (r >> 8 & 255) + (r >> 16 & 255) + (r >> 24)) - 510) * (c->noise / 147.8);
-    }
-    return within(signal, 0, 1);
+static double noise(controller *c) {
+    if (!c->noise) return 0;
+    const uint32_t r = bb_draw(&c->generator);
+    return ((int32_t)((r & 255) + (r >> 8 & 255) + (r >> 16 & 255) + (r >> 24)) - 510) * (c->noise / 147.8);
 }
 
 void controller_reset(controller *c, uint32_t seed, uint32_t slot_seed) {
@@ -43,8 +34,7 @@ void controller_reset(controller *c, uint32_t seed, uint32_t slot_seed) {
 /* Returns the number, from 1, of a sensor whose reading is not finite; or else 0. */
 int32_t controller_sense(controller *c, const double *readings) {
     for (int32_t i = 0; i < c->slot.inputs; i++) {
-        const sensor *s = c->sensors + i;
-        const double reading = readings[s->source], share = (reading - s->middle) / s->span + 0.5;
+        const double reading = readings[c->sources[i]], share = share_of(c->sensors[i], reading);
         if (!isfinite(reading)) return i + 1;
         if (c->seen) {
             tally *t = c->seen + i;
@@ -52,27 +42,16 @@ int32_t controller_sense(controller *c, const double *readings) {
             t->outside += fabs(share - 0.5) > 0.5001;
             t->sum += reading - t->first, t->squares += (reading - t->first) * (reading - t->first);
         }
-        const double signal = noisy(c, share);
-#if BB_BITS
-        const int64_t raw = (int32_t)(signal * s->full + 0.5);
-        const int64_t level = (raw * (int64_t)s->gain + (int64_t)s->offset) >> (int32_t)s->shift;
-        c->levels[i] = (bb_code)(level < 0 ? 0 : level > BB_TOP ? BB_TOP : level);
-#else
-        c->levels[i] = within(signal * s->gain + s->offset, 0, 1);
-#endif
+        c->levels[i] = level_of(c->sensors[i], share + noise(c));
     }
     return 0;
 }
 
 static double command(controller *c, const motor *m, const bb_code *levels, const int32_t *precedence) {
-    const bb_code top = BB_BITS ? BB_TOP : 1;
-    if (m->kind == LINEAR) return m->middle + (2 * noisy(c, levels[0] / (double)top) - 1) * m->half;
-    if (m->kind == INTEGER) return m->middle - m->half + (int32_t)((4 * levels[0] * m->half + top) / (2 * top));
-    if (m->kind == DIFFERENCE) {
-        const bb_code gap = 5 * (levels[0] - levels[1]);
-        return m->middle + ((gap > top) + (gap > 3 * top) - (gap < -top) - (gap < -3 * top)) * m->half / 2;
-    }
-    int32_t largest = m->outputs == 1 ? 2 * levels[0] > top : precedence[0];
+    if (m->kind == LINEAR) return linear_command(*m, levels[0], noise(c));
+    if (m->kind == INTEGER) return m->middle - m->half + (int32_t)((4 * levels[0] * m->half + TOP) / (2 * TOP));
+    if (m->kind == DIFFERENCE) return difference_command(*m, levels[0], levels[1]);
+    int32_t largest = m->outputs == 1 ? 2 * levels[0] > TOP : precedence[0];
     for (int32_t i = 1; i < m->outputs; i++)
         if (levels[precedence[i]] > levels[largest]) largest = precedence[i];
     return m->middle - m->half + largest;

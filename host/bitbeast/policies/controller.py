@@ -29,7 +29,7 @@ def slot_seed(episode_seed: int) -> int:
 
 @cache
 def _library(model: NeuronModel) -> Library:
-    sources = kernel_sources(model) | packaged(__package__, "controller.c", "bank.c")
+    sources = kernel_sources(model) | packaged(__package__, "scaling.h", "controller.c", "bank.c")
     return Library(sources, "bank.c", what=f"the controller for {model}")
 
 
@@ -52,17 +52,22 @@ class ControllerPolicy(Policy):
     def __post_init__(self) -> None:
         self._state: Any = None
 
-    def _build(self) -> None:
-        library, top = _library(self.network.model), self.network.model.signal.top
-        self._c, self._ffi, new = library.c, library.ffi, library.ffi.new
-        sensors = [
-            (at, (s.low + s.high) / 2, s.high - s.low, s.full(top), s.gain, s.offset, s.shift)
-            for at, s in zip(self.sources, self.sensors, strict=True)
+    def ends(self) -> tuple[list[tuple[float, ...]], list[tuple[float, ...]]]:
+        """Each `sensor` and each `motor` of scaling.h."""
+        top = self.network.model.signal.top
+        sensors: list[tuple[float, ...]] = [
+            ((s.low + s.high) / 2, s.high - s.low, s.full(top), s.gain / unit, s.offset / unit)
+            for s in self.sensors
+            for unit in [1 << s.shift]
         ]
-        motors = [
+        return sensors, [
             (MOTOR_KINDS.index(m.kind), len(m.outputs), (m.low + m.high) / 2, (m.high - m.low) / 2)
             for m in self.motors
         ]
+
+    def _build(self) -> None:
+        library, (sensors, motors) = _library(self.network.model), self.ends()
+        self._c, self._ffi, new = library.c, library.ffi, library.ffi.new
         places = [place for motor in self.motors for place in motor.precedence]
         self._readings, self._commands = (
             new("double[]", self.readings),
@@ -73,6 +78,7 @@ class ControllerPolicy(Policy):
         self._state = library.new(
             "controller",
             slot=slot_fields(self.network),
+            sources=new("int32_t[]", list(self.sources)),
             sensors=new("sensor[]", sensors),
             motors=new("motor[]", motors),
             precedence=new("int32_t[]", places),

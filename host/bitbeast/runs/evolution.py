@@ -1,10 +1,12 @@
 """The loop of a run: ask, evaluate, tell and store, and at the end pick a champion."""
 
+import gc
 import hashlib
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -16,9 +18,8 @@ from bitbeast.catalog import SEARCHES
 from bitbeast.evaluation.evaluator import Evaluator
 from bitbeast.evaluation.scoring import (
     baselines,
-    descriptors_of,
     episode_seeds,
-    fitness_of,
+    judged,
     pick,
     reaches,
     score,
@@ -45,6 +46,17 @@ def unwatched(done: int, wanted: int, best: float | None) -> None:
     pass
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Our own generations make many small objects and few cycles. Python would keep searching."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 50_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 class Evolution:
     """Takes `run` to its end. With no `keep`, nothing is stored."""
 
@@ -61,7 +73,8 @@ class Evolution:
         """Of each of those sets of episodes."""
         size = self._experiment.episodes
         seeds = episode_seeds(self._experiment, "training", size * (max(draws) + 1), generation)
-        return [seeds[draw * size : (draw + 1) * size] for draw in draws]
+        sets = [seeds[at : at + size] for at in range(0, len(seeds), size)]
+        return [sets[draw] for draw in draws]
 
     def _examine(self) -> None:
         """Find out whether the task repeats, and is still the one that the run began with."""
@@ -159,7 +172,8 @@ class Evolution:
             progress(len(generations), wanted, generations[-1].training if generations else None)
             if run.over:
                 break
-            generation, witness = self._generation(self._search, number := len(generations) + 1)
+            with _collecting_seldom() if self._task.trusted else nullcontext():
+                generation, witness = self._generation(self._search, number := len(generations) + 1)
             self._earliest = self._earliest or (number, witness)
             enough, (ticks, seconds) = self._enough(number), self._spent()
             ending: dict[str, Any] = {"enough": enough, "stalled": self._search.finished()}
@@ -234,18 +248,12 @@ class Evolution:
         ]
         played = self._evaluator.run(jobs)
         if racing and bar is not None:
+            played = list(played)
             hopeful = [n for n, (one,) in enumerate(played) if not one.fault and one.score >= bar]
             rest = [jobs[n]._replace(seeds=seeds[n][1:]) for n in hopeful]
             for n, results in zip(hopeful, self._evaluator.run(rest), strict=True):
                 played[n] += results
-        evaluated = []
-        for genome, results in zip(genomes, played, strict=True):
-            fitness, scores = fitness_of(self._task, genome, results), [r.score for r in results]
-            descriptors = descriptors_of(results) if fitness != FAULTY else {}
-            ticks = sum(each.ticks for each in results) / len(results)
-            seen = [(r.ticks, r.seen[1:]) for r in results if r.seen is not None and not r.fault]
-            evaluated.append(Evaluated(genome, fitness, descriptors, scores, ticks, seen))
-        return evaluated
+        return judged(task, genomes, played)
 
     def _champion(self) -> Champion:
         """The candidates are the distinct bests of the most promising generations."""

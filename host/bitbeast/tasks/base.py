@@ -2,10 +2,11 @@
 
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
+from itertools import repeat
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -82,6 +83,39 @@ class Result(NamedTuple):
         if self.seen is None or other.seen is None:
             return False
         return self[:5] == other[:5] and np.array_equal(self.seen, other.seen)
+
+
+Played = Sequence[list[Result]]
+"""Each job's results."""
+
+
+@dataclass(frozen=True)
+class Scores(Played):
+    """Results that have only a score and ticks. Each job has a row of each."""
+
+    scores: np.ndarray
+    ticks: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, job: Any) -> Any:
+        pairs = zip(self.scores[job].tolist(), self.ticks[job].tolist(), strict=True)
+        return [Result(score, ticks=ticks) for score, ticks in pairs]
+
+
+def columns(played: Played) -> Iterable[Iterable[Any]]:
+    """For each job, a column for each field of its results. One that says nothing may be empty."""
+    if not isinstance(played, Scores):
+        return (zip(*results, strict=True) for results in played)
+    scores, ticks, nothing = played.scores.tolist(), played.ticks.tolist(), repeat(())
+    return zip(scores, nothing, nothing, nothing, ticks, nothing, strict=False)
+
+
+def ticks_of(played: Played) -> int:
+    if isinstance(played, Scores):
+        return int(played.ticks.sum())
+    return sum(result.ticks for results in played for result in results)
 
 
 Simulation = Generator[Any, list[float], float | Result]
@@ -163,8 +197,8 @@ class Task(ABC):
             )
         return policy, physics if policy.powered else replace(physics, motors=False)
 
-    def play_compiled(self, job: Job) -> list[Result] | None:
-        """What the rollout would come to on the native backend, if C alone can play the job."""
+    def play_compiled(self, jobs: Sequence[Job]) -> Played | None:
+        """What the rollout would come to on the native backend, if C alone can play the jobs."""
         return None
 
     def physics(self, engine: str | None = None, substeps: int | None = None) -> Physics:

@@ -1,7 +1,7 @@
 """A task whose plant is in C, as rollout.h describes. Another engine replaces only its motion."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,17 +9,34 @@ from bitbeast.physics.engine import Engine
 from bitbeast.physics.scene import Camera, Scenery
 from bitbeast.policies.base import Constant
 from bitbeast.policies.controller import ControllerPolicy
-from bitbeast.tasks.base import Job, Result, Simulation, Task, Trial
+from bitbeast.tasks.base import Job, Played, Result, Simulation, Task, Trial
 from bitbeast_tools.binding import Library, defines
 from bitbeast_tools.cache import packaged
+from bitbeast_tools.vectors import InstructionSet
 
 
-def plant_library(package: str, constants: Mapping[str, object]) -> Library:
-    """Of the `plant.c` in `package`, which finds `constants` through plant.h."""
-    sources = defines(constants) | packaged("bitbeast_firmware", "generator.h")
-    sources |= packaged(__package__, "plant.h") | packaged(package, "plant.c")
-    what = f"the plant of {package.rpartition('.')[2]}"
-    return Library(sources | packaged(__package__, "rollout.h"), "plant.c", what=what)
+class PlantCode:
+    """The `plant.c` in `package`, which finds `constants` through plant.h."""
+
+    def __init__(self, package: str, **constants: object) -> None:
+        self._package, self._constants, self._built = package, constants, dict[Any, Library]()
+
+    def library(
+        self, trigonometry: str = "own", lanes: tuple[InstructionSet, int] | None = None
+    ) -> Library:
+        """Every form has the same types. With so many `lanes` it has the loop of lanes.c too."""
+        if (key := (trigonometry, lanes)) not in self._built:
+            sources = defines(self._constants) | packaged("bitbeast_firmware", "generator.h")
+            sources |= packaged(__package__, "plant.h") | packaged(self._package, "plant.c")
+            sources |= packaged(__package__, "rollout.h")
+            flags = [f"-D{trigonometry.upper()}_TRIGONOMETRY"]
+            if lanes:
+                sources |= packaged(__package__, "lanes.c")
+                flags += [f"-DLANES={lanes[1]}", f"-DWIDTH={lanes[0].width}", *lanes[0].flags]
+            what = f"the {'lanes' if lanes else 'plant'} of {self._package.rpartition('.')[2]}"
+            main = "lanes.c" if lanes else "plant.c"
+            self._built[key] = Library(sources, main, what=what, flags=flags)
+        return self._built[key]
 
 
 class Plant(ABC):
@@ -73,9 +90,17 @@ class CompiledTask(Task):
                 going = c.plant_observe(state, readings)
             return plant.result()
 
-    def play_compiled(self, job: Job) -> list[Result] | None:
-        if job.physics.engine == "pybullet":  # which only Python can step
+    def play_compiled(self, jobs: Sequence[Job]) -> Played | None:
+        if jobs[0].physics.engine == "pybullet":  # which only Python can step
             return None
+        played = []
+        for job in jobs:
+            if (results := self.play_alone(job)) is None:
+                return None
+            played.append(results)
+        return played
+
+    def play_alone(self, job: Job) -> list[Result] | None:
         (policy, physics), results = self.prepare(job), []
         if policy is job.policy:
             policy = policy.fresh()

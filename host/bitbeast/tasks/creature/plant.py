@@ -1,7 +1,6 @@
 """One creature on an engine: the `plant` of plant.c."""
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -10,12 +9,11 @@ from bitbeast.physics.engines import start_engine
 from bitbeast.physics.model import Pose
 from bitbeast.physics.scene import Camera, Scenery, scenery_of
 from bitbeast.tasks.base import Physics, Result
-from bitbeast.tasks.compiled import Plant, plant_library
+from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast.tasks.creature.body import RADIUS, TOUCHING, length_of, start
 from bitbeast.tasks.creature.fitness import describe
 from bitbeast.tasks.creature.motion import Motion
 from bitbeast.tasks.creature.nerves import Phenotype
-from bitbeast_tools.binding import Library
 from bitbeast_tools.plugins import Fitness
 
 SAMPLE_SECONDS = 0.1
@@ -23,9 +21,7 @@ _SOLVER_ITERATIONS = 40
 """With 10, motors and friction are so far from agreeing that a gait loses most of its speed."""
 
 
-@cache
-def _library() -> Library:
-    return plant_library(__package__, {"RADIUS": RADIUS, "TOUCHING": TOUCHING})
+_CODE = PlantCode(__package__, RADIUS=RADIUS, TOUCHING=TOUCHING)
 
 
 class CreaturePlant(Plant):
@@ -52,7 +48,7 @@ class CreaturePlant(Plant):
         self._record = np.zeros((longest + 1, 14 * parts + axes))
         self._senses = {sensor < axes for sensor in phenotype.sensors}
         super().__init__(
-            _library(),
+            _CODE.library(),
             axes + parts,
             axes,
             reach=np.array(phenotype.reach, float),

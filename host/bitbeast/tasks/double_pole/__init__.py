@@ -6,7 +6,6 @@ The score is the steps for which both poles stay up, and 100,000 solve it.
 import math
 from collections.abc import Mapping, Set
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from pydantic import Field
@@ -14,12 +13,12 @@ from pydantic import Field
 from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_SUBSTEPS
 from bitbeast.physics.model import STRAIGHT, turn
 from bitbeast.physics.scene import COLOURS, Camera, Hinge, Hull, Scenery, box, capsule
+from bitbeast.tasks.analytic import AnalyticSettings, AnalyticTask
 from bitbeast.tasks.base import Physics, Trial
-from bitbeast.tasks.compiled import CompiledTask, Plant, plant_library
-from bitbeast.tasks.control import ControlSettings, ControlTask
+from bitbeast.tasks.compiled import Plant, PlantCode
+from bitbeast.tasks.control import ControlSettings
 from bitbeast_model import Motor, Sensor
 from bitbeast_model.documents import Bits, Caseless
-from bitbeast_tools.binding import Library
 
 RAIL, FALLEN, FORCE, HALVES = 2.4, math.radians(36), 10.0, (0.5, 0.05)
 READINGS = [
@@ -35,10 +34,16 @@ READINGS = [
 ]
 
 
-@cache
-def _library() -> Library:
-    sizes = {"RAIL": RAIL, "FALLEN": FALLEN, "LONG_HALF": HALVES[0], "SHORT_HALF": HALVES[1]}
-    return plant_library(__name__, sizes | {"FORCE": FORCE})
+CODE = PlantCode(
+    __name__,
+    RAIL=RAIL,
+    FALLEN=FALLEN,
+    LONG_HALF=HALVES[0],
+    SHORT_HALF=HALVES[1],
+    FORCE=FORCE,
+    READINGS=len(READINGS),
+    COMMANDS=1,
+)
 
 
 class DoublePolePlant(Plant):
@@ -57,7 +62,7 @@ class DoublePolePlant(Plant):
         camera.frame([(x, 0, 0.2, *STRAIGHT), *((x, 0, 0.26, *turn(1, a)) for a in angles)])
 
 
-class DoublePoleSettings(ControlSettings):
+class DoublePoleSettings(AnalyticSettings, ControlSettings):
     search: Caseless[str] = "cma-es"
     bits: Bits = 8
     bias: bool = False
@@ -87,7 +92,8 @@ class DoublePoleSettings(ControlSettings):
         return (flat if self.velocities else {"topology": "full", "neurons": 2}) | implied
 
 
-class DoublePole(CompiledTask, ControlTask):
+class DoublePole(AnalyticTask):
+    code, straight = CODE, True
     name = "double-pole"
     Settings = DoublePoleSettings
     experiment: DoublePoleSettings
@@ -109,4 +115,4 @@ class DoublePole(CompiledTask, ControlTask):
     def plant(self, trial: Trial) -> Plant:
         sizes = {"substeps": trial.physics.substeps, "longest": self.experiment.steps}
         conditions = {"tick": self.model.tick, "friction": 1, "varied": trial.physics.varied}
-        return DoublePolePlant(_library(), len(READINGS), 1, **conditions, **sizes)
+        return DoublePolePlant(self.library, len(READINGS), 1, **conditions, **sizes)

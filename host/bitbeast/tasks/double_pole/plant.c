@@ -1,6 +1,7 @@
 /* Two poles on one cart, by Wieland's equations. */
 #include "plant.h"
 
+#define PLANT_IS_STRAIGHT
 #define GRAVITY (-9.8)
 #define CART_MASS 1.0
 #define CART_FRICTION 0.0005
@@ -38,10 +39,10 @@ static void rates(const plant *p, const double *state, double *out) {
     double force = p->force - p->friction * CART_FRICTION * ((state[1] > 0) - (state[1] < 0));
     double mass = CART_MASS, cosines[2], falls[2];
     for (int i = 0; i < 2; i++) {
-        const double sine = sin(state[2 + 2 * i]), spin = state[3 + 2 * i], moment = MASSES[i] * HALVES[i];
-        cosines[i] = cos(state[2 + 2 * i]);
-        falls[i] = GRAVITY * sine + p->friction * HINGE_FRICTION * spin / moment;
-        force += moment * spin * spin * sine + 0.75 * MASSES[i] * cosines[i] * falls[i];
+        const double lean = sine(state[2 + 2 * i]), spin = state[3 + 2 * i], moment = MASSES[i] * HALVES[i];
+        cosines[i] = cosine(state[2 + 2 * i]);
+        falls[i] = GRAVITY * lean + p->friction * HINGE_FRICTION * spin / moment;
+        force += moment * spin * spin * lean + 0.75 * MASSES[i] * cosines[i] * falls[i];
         mass += MASSES[i] * (1 - 0.75 * cosines[i] * cosines[i]);
     }
     out[1] = force / mass;
@@ -50,17 +51,20 @@ static void rates(const plant *p, const double *state, double *out) {
 }
 
 /* Fourth-order Runge-Kutta. */
-void plant_advance(plant *p) {
+static inline void plant_substep(plant *p) {
     const double dt = p->tick / p->substeps;
-    for (int32_t step = 0; step < p->substeps; step++) {
-        double k[4][6], at[6];
-        rates(p, p->state, k[0]);
-        for (int stage = 1; stage < 4; stage++) {
-            for (int i = 0; i < 6; i++) at[i] = p->state[i] + k[stage - 1][i] * (stage == 3 ? dt : dt / 2);
-            rates(p, at, k[stage]);
-        }
-        for (int i = 0; i < 6; i++) p->state[i] += dt / 6 * (k[0][i] + 2 * k[1][i] + 2 * k[2][i] + k[3][i]);
+    double k[4][6], at[6];
+    rates(p, p->state, k[0]);
+#pragma unroll
+    for (int stage = 1; stage < 4; stage++) {
+        for (int i = 0; i < 6; i++) at[i] = p->state[i] + k[stage - 1][i] * (stage == 3 ? dt : dt / 2);
+        rates(p, at, k[stage]);
     }
+    for (int i = 0; i < 6; i++) p->state[i] += dt / 6 * (k[0][i] + 2 * k[1][i] + 2 * k[2][i] + k[3][i]);
+}
+
+void plant_advance(plant *p) {
+    for (int32_t step = 0; step < p->substeps; step++) plant_substep(p);
 }
 
 int32_t plant_observe(plant *p, double *values) {

@@ -6,24 +6,24 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bitbeast.policies.base import Policy
+from bitbeast.tasks.analytic import AnalyticSettings, AnalyticTask
 from bitbeast.tasks.base import Trial
-from bitbeast.tasks.compiled import CompiledTask
-from bitbeast.tasks.control import BodySettings, ControlTask
 from bitbeast.tasks.pole.lqr import Lqr
-from bitbeast.tasks.pole.plant import FORCE, RAIL, READINGS, PolePlant
+from bitbeast.tasks.pole.plant import CODE, FORCE, RAIL, READINGS, PolePlant
 from bitbeast_model import Motor
 from bitbeast_model.documents import Caseless
 from bitbeast_tools.errors import InputError
 
 
-class PoleSettings(BodySettings):
+class PoleSettings(AnalyticSettings):
     kicks: bool = True
     seconds: float = Field(30.0, gt=0, le=100_000)
     angle_only: bool = False
     target: Annotated[float, Field(ge=-RAIL, le=RAIL)] | Caseless[Literal["random"]] | None = None
 
 
-class Pole(CompiledTask, ControlTask):
+class Pole(AnalyticTask):
+    code, straight = CODE, True
     name, side_by_side = "pole", 32
     engines = ("pybullet", "analytic")
     Settings = PoleSettings
@@ -53,4 +53,4 @@ class Pole(CompiledTask, ControlTask):
         return {**super().baselines(), "lqr": Lqr(tick), **quantised}
 
     def plant(self, trial: Trial) -> PolePlant:
-        return PolePlant(trial.physics, self._fields)
+        return PolePlant(self.library, trial.physics, self._fields)

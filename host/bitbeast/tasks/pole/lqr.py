@@ -8,7 +8,7 @@ import numpy as np
 
 from bitbeast.physics.model import GRAVITY
 from bitbeast.policies.base import Policy
-from bitbeast.tasks.pole.plant import CART_MASS, HALF_LENGTH, POLE_MASS, READINGS, library
+from bitbeast.tasks.pole.plant import CART_MASS, CODE, HALF_LENGTH, POLE_MASS, READINGS
 
 STATE_COSTS, FORCE_COST = (5000, 0, 100, 0), 0.1
 
@@ -47,11 +47,13 @@ class Lqr(Policy):
     @cached_property
     def _state(self) -> Any:
         ranges = [reading.high for reading in READINGS[:4]]
-        return library().new("lqr", gains=gains(self.tick), ranges=ranges, top=self.top)
+        return CODE.library().new("lqr", gains=gains(self.tick), ranges=ranges, top=self.top)
 
     def predict(self, observation: Any) -> list[float]:
-        library().c.lqr_predict(self._state, observation, force := library().ffi.new("double[1]"))
+        CODE.library().c.lqr_predict(
+            self._state, observation, force := CODE.library().ffi.new("double[1]")
+        )
         return list(force)
 
     def compiled(self) -> tuple[Any, Any]:
-        return library().c.lqr_predict, self._state
+        return CODE.library().c.lqr_predict, self._state

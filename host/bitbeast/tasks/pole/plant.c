@@ -1,6 +1,7 @@
 /* A pole on a cart. Sensing, kicks and scoring are here for every engine. */
 #include "plant.h"
 
+#define PLANT_IS_STRAIGHT
 #define FARTHEST_TARGET 3.0 /* m */
 
 typedef struct {
@@ -34,7 +35,7 @@ void plant_act(plant *p, const double *commands) {
     if (p->kicks && uniform(p) < p->chance) {
         const double kick = (2 * uniform(p) - 1) * 25 * p->ticks * p->tick;
         p->push[0] += kick;
-        p->push[1] = kick * HALF_LENGTH * cos(p->state[2]);
+        p->push[1] = kick * HALF_LENGTH * cosine(p->state[2]);
         p->chance = 0;
     } else {
         p->chance += 0.01;
@@ -50,26 +51,26 @@ int32_t plant_observe(plant *p, double *values) {
 }
 
 /* Semi-implicit Euler, as in PyBullet. The stops are inelastic. */
-void plant_advance(plant *p) {
+static inline void plant_substep(plant *p) {
     const double dt = p->tick / p->substeps, mass = CART_MASS + POLE_MASS;
     const double moment = POLE_MASS * HALF_LENGTH, inertia = 4.0 / 3 * moment * HALF_LENGTH;
     double x = p->state[0], v = p->state[1], angle = p->state[2], spin = p->state[3];
-    for (int32_t step = 0; step < p->substeps; step++) {
-        const double sine = sin(angle), coupling = moment * cos(angle);
-        const double force = p->push[0] + moment * sine * spin * spin;
-        const double torque = p->push[1] + moment * GRAVITY * sine;
-        const double per_mass = dt / (mass * inertia - coupling * coupling);
-        v += (inertia * force - coupling * torque) * per_mass;
-        spin += (mass * torque - coupling * force) * per_mass;
-        if (fabs(x + v * dt) > RAIL) {
-            const double allowed = (copysign(RAIL, x + v * dt) - x) / dt;
-            spin -= (allowed - v) * coupling / inertia;
-            v = allowed;
-        }
-        x += v * dt;
-        angle += spin * dt;
+    const double lean = sine(angle), coupling = moment * cosine(angle);
+    const double force = p->push[0] + moment * lean * spin * spin;
+    const double torque = p->push[1] + moment * GRAVITY * lean;
+    const double per_mass = dt / (mass * inertia - coupling * coupling);
+    v += (inertia * force - coupling * torque) * per_mass;
+    spin += (mass * torque - coupling * force) * per_mass;
+    if (fabs(x + v * dt) > RAIL) {
+        const double allowed = (copysign(RAIL, x + v * dt) - x) / dt;
+        spin -= (allowed - v) * coupling / inertia;
+        v = allowed;
     }
-    p->state[0] = x, p->state[1] = v, p->state[2] = angle, p->state[3] = spin;
+    p->state[0] = x + v * dt, p->state[1] = v, p->state[2] = angle + spin * dt, p->state[3] = spin;
+}
+
+void plant_advance(plant *p) {
+    for (int32_t step = 0; step < p->substeps; step++) plant_substep(p);
 }
 
 /* The nearest of top + 1 levels within the range. With a top of 0, the value is only clamped. */

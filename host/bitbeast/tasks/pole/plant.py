@@ -10,7 +10,7 @@ from bitbeast.physics.engines import start_engine
 from bitbeast.physics.model import GRAVITY, STRAIGHT, Actuator, Joint, Link, Pose, RobotModel, turn
 from bitbeast.physics.scene import COLOURS, LAMP, Camera, Hinge, Hull, Scenery, box, capsule
 from bitbeast.tasks.base import Physics
-from bitbeast.tasks.compiled import Plant, plant_library
+from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast_model import Sensor
 from bitbeast_tools.binding import Library
 
@@ -42,10 +42,17 @@ MODEL = RobotModel(
 )
 
 
-@cache
-def library() -> Library:
-    sizes = {"HALF_LENGTH": HALF_LENGTH, "RAIL": RAIL, "FORCE": FORCE, "GRAVITY": GRAVITY}
-    return plant_library(__package__, {"CART_MASS": CART_MASS, "POLE_MASS": POLE_MASS} | sizes)
+CODE = PlantCode(
+    __package__,
+    CART_MASS=CART_MASS,
+    POLE_MASS=POLE_MASS,
+    HALF_LENGTH=HALF_LENGTH,
+    RAIL=RAIL,
+    FORCE=FORCE,
+    GRAVITY=GRAVITY,
+    READINGS=len(READINGS),
+    COMMANDS=1,
+)
 
 
 @cache
@@ -55,8 +62,8 @@ def _engine(name: str, stepping: Stepping) -> Engine:
 
 
 class PolePlant(Plant):
-    def __init__(self, physics: Physics, fields: Mapping[str, Any]) -> None:
-        super().__init__(library(), len(READINGS), 1, substeps=physics.substeps, **fields)
+    def __init__(self, library: Library, physics: Physics, fields: Mapping[str, Any]) -> None:
+        super().__init__(library, len(READINGS), 1, substeps=physics.substeps, **fields)
         self._motion, self._push, self._unpack = self.state.state, self.state.push, self.ffi.unpack
         if physics.engine != "analytic":
             self.engine = _engine(physics.engine, Stepping(fields["tick"], physics.substeps))

@@ -12,13 +12,13 @@ from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION
 from bitbeast.genomes.encoding import Genome
 from bitbeast.policies.base import Constant, Policy
 from bitbeast.policies.controller import Controller, ControllerPolicy
+from bitbeast.tasks.analytic import AnalyticSettings, AnalyticTask
 from bitbeast.tasks.base import Trial
-from bitbeast.tasks.compiled import CompiledTask
-from bitbeast.tasks.control import BodySettings, ControlTask, Ends
+from bitbeast.tasks.control import Ends
 from bitbeast.tasks.fittings import TOP
 from bitbeast.tasks.rover.arena import is_shipped, parse_arena, read_arena
 from bitbeast.tasks.rover.body import MAX_EYES, SPEED, WHISKERS
-from bitbeast.tasks.rover.plant import RoverPlant, library, rooms
+from bitbeast.tasks.rover.plant import CODE, RoverPlant, rooms
 from bitbeast_model import Motor, Sensor
 from bitbeast_model.documents import Caseless, Listed
 from bitbeast_tools.errors import InputError
@@ -27,7 +27,7 @@ _TOUCH = [*(f"whisker_{name}" for name in WHISKERS), "bumper_front", "bumper_bac
 _NARROWEST, _WIDEST = math.radians(20), math.radians(240)
 
 
-class RoverSettings(BodySettings):
+class RoverSettings(AnalyticSettings):
     model: Caseless[str] = "veto"
     tick: float = 0.2
     topology: Caseless[str] = "grown"
@@ -67,10 +67,10 @@ class RoverSettings(BodySettings):
         return super().implied(given) | ({"iterations": 90, "jitter": 20} if settles else {})
 
 
-class Rover(CompiledTask, ControlTask):
+class Rover(AnalyticTask):
     """Each eye has three genes: whether it is there, its direction, and its acceptance angle."""
 
-    engines = ("pybullet", "analytic")
+    code, engines = CODE, ("pybullet", "analytic")
     Settings: ClassVar[type[RoverSettings]] = RoverSettings
     experiment: RoverSettings
     descriptors = {"bumping": (0.0, 1.0), "eyes": (0.0, MAX_EYES + 1.0)}
@@ -86,7 +86,7 @@ class Rover(CompiledTask, ControlTask):
         if missing := set(experiment.arenas) - set(experiment.files):
             raise InputError(f"the experiment has no copy of the arena {min(missing)}")
         self.arenas = [parse_arena(experiment.files[name], name) for name in experiment.arenas]
-        self._rooms = rooms(self.arenas)
+        self._rooms = rooms(self.library, self.arenas)
         plant = self.plant(Trial(None, 0, self.training))
         for index, name in enumerate(experiment.arenas):
             if not plant.c.plant_place(plant.state, 100_003 * len(self.arenas) + index, 5000):
@@ -132,6 +132,7 @@ class Rover(CompiledTask, ControlTask):
     def plant(self, trial: Trial) -> RoverPlant:
         experiment, sees = self.experiment, not self.experiment.blind
         return RoverPlant(
+            self.library,
             trial.physics.engine,
             rooms=self._rooms,
             eyes=[(way, sees * width / 2) for way, width in self.eyes(trial.genome)],
@@ -139,7 +140,7 @@ class Rover(CompiledTask, ControlTask):
             noise=experiment.noise,
             room_count=len(self.arenas),
             eye_count=experiment.eyes,
-            task=getattr(library().c, self.name.upper()),
+            task=getattr(self.library.c, self.name.upper()),
             anywhere=experiment.random_starts,
             substeps=trial.physics.substeps,
             longest=experiment.ticks_in(experiment.seconds),

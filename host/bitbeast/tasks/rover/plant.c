@@ -73,9 +73,9 @@ static void feel(plant *p) {
         const double gap = length(out) - o->radius;
         for (int i = 0; gap < WHISKER && i < 4; i++) {
             const double angle = p->pose[2] + angles[i];
-            if (meets(o, at, (point){at.x + WHISKER * cos(angle), at.y + WHISKER * sin(angle)})) p->touch[i] = 1;
+            if (meets(o, at, (point){at.x + WHISKER * cosine(angle), at.y + WHISKER * sine(angle)})) p->touch[i] = 1;
         }
-        if (gap < RADIUS + BUMPER) p->touch[4 + (out.x * cos(p->pose[2]) + out.y * sin(p->pose[2]) > 0)] = 1;
+        if (gap < RADIUS + BUMPER) p->touch[4 + (out.x * cosine(p->pose[2]) + out.y * sine(p->pose[2]) > 0)] = 1;
     }
 }
 
@@ -86,7 +86,7 @@ static void look(plant *p, double *values) {
     double light = p->task == SEEK ? 1 / (1 + (to.x * to.x + to.y * to.y) / (HALF_BRIGHT * HALF_BRIGHT)) : 0;
     for (int32_t i = 0; light && i < p->room->count; i++)
         if (meets(p->room->obstacles + i, at, lamp)) light = 0;
-    const double bearing = atan2(to.y, to.x) - p->pose[2];
+    const double bearing = bearing_of(to.y, to.x) - p->pose[2];
     for (int32_t i = 0; i < p->eye_count; i++) {
         const double half = p->eyes[i][1], noise = p->noise * either_way(p) / 2;
         const double off = half ? remainder(bearing - p->eyes[i][0], 2 * PI) / half : 0;
@@ -162,7 +162,7 @@ void plant_advance(plant *p) {
     const double forward = (p->wheels[0] + p->wheels[1]) / 2 * p->tick / steps;
     const double spin = (p->wheels[1] - p->wheels[0]) / TRACK * p->tick / steps;
     for (int32_t step = 0; step < steps; step++) {
-        const double c = cos(p->pose[2] + spin / 2), s = sin(p->pose[2] + spin / 2);
+        const double c = cosine(p->pose[2] + spin / 2), s = sine(p->pose[2] + spin / 2);
         const point moved = {forward * c + AXLE * spin * s, forward * s - AXLE * spin * c};
         p->pose[0] += moved.x, p->pose[1] += moved.y, p->pose[2] += spin;
         collide(p, moved, spin);

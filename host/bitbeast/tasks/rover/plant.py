@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from bitbeast.physics.scene import (
     cylinder,
 )
 from bitbeast.tasks.base import Result
-from bitbeast.tasks.compiled import Plant, plant_library
+from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast.tasks.rover import body
 from bitbeast.tasks.rover.arena import Arena
 from bitbeast.tasks.rover.body import AXLE, GOAL, HEIGHT, RADIUS, TRACK, WALL_HEIGHT, WHEEL, WHISKER
@@ -33,16 +32,19 @@ _REACHES = [WHISKER] * len(body.WHISKERS) + [RADIUS] * 2
 _LONGEST_STEP = 0.02  # s, of an engine, before it is divided into substeps
 
 
-@cache
-def library() -> Library:
-    names = "RADIUS", "TRACK", "AXLE", "SPEED", "WHISKER", "GOAL", "MAX_EYES"
-    constants = {name: getattr(body, name) for name in names}
-    return plant_library(__package__, constants | {"WHISKER_ANGLES": str(_ANGLES[:4])[1:-1]})
+_MEASURES = "RADIUS", "TRACK", "AXLE", "SPEED", "WHISKER", "GOAL", "MAX_EYES"
+CODE = PlantCode(
+    __package__,
+    **{name: getattr(body, name) for name in _MEASURES},
+    WHISKER_ANGLES=str(_ANGLES[:4])[1:-1],
+    READINGS=len(_ANGLES) + body.MAX_EYES,
+    COMMANDS=2,
+)
 
 
-def rooms(arenas: Sequence[Arena]) -> Any:
+def rooms(library: Library, arenas: Sequence[Arena]) -> Any:
     """As an array of the C's `room`."""
-    ffi, rows = library().ffi, []
+    ffi, rows = library.ffi, []
     for arena in arenas:
         obstacles = ffi.new("obstacle[]", list(arena.obstacles().values()))
         start = *arena.start[:2], math.radians(arena.start[2])
@@ -57,9 +59,9 @@ def _toward(angle: float, reach: float) -> tuple[float, float]:
 
 
 class RoverPlant(Plant):
-    def __init__(self, engine: str, **fields: Any) -> None:
-        path = library().ffi.new("point[]", 2 * (fields["longest"] + 1))
-        super().__init__(library(), len(_ANGLES) + fields["eye_count"], 2, path=path, **fields)
+    def __init__(self, library: Library, engine: str, **fields: Any) -> None:
+        path = library.ffi.new("point[]", 2 * (fields["longest"] + 1))
+        super().__init__(library, len(_ANGLES) + fields["eye_count"], 2, path=path, **fields)
         self._engine_name = engine
 
     def _obstacles(self) -> list[tuple[float, ...]]:
