@@ -11,7 +11,9 @@ from .c_source import Dialect, c_type, statements
 
 def kernel_sources(model: NeuronModel, dialect: Dialect | None = None) -> dict[str, str]:
     """`kernel.h` and what it includes."""
-    return {"model.h": _model_header(model, dialect)} | packaged(__package__, "generator.h", "kernel.h")
+    return {"model.h": _model_header(model, dialect)} | packaged(
+        __package__, "generator.h", "kernel.h"
+    )
 
 
 def _places(array: str, names: Iterable[str], suffix: str = "") -> dict[str, str]:

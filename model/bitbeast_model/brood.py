@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -38,11 +39,11 @@ class Brood:
         self.outputs = own[0].outputs + lacking[0]
         self.links = len(weights) / self.size
         """Of a member, on average."""
-        fan_in = np.array([size for each in own for size in map(len, each.feeds)])
-        sources = np.array([s for each in own for feed in each.feeds for s in feed], int)
-        turns = np.concatenate([np.arange(first, self.neurons) for first in lacking])
-        self._members = np.repeat(np.repeat(np.arange(len(own)), self.neurons - lacking), fan_in)
-        targets, sources = np.repeat(turns, fan_in), sources + lacking[self._members]
+        feeds = list(chain.from_iterable(each.feeds for each in own))
+        fan_in = np.fromiter(map(len, feeds), int, len(feeds))
+        members, turns = np.nonzero(np.arange(self.neurons) >= lacking[:, None])
+        self._members, targets = members.repeat(fan_in), turns.repeat(fan_in)
+        sources = np.fromiter(chain.from_iterable(feeds), int) + lacking[self._members]
         if self._shared or like.model.bits is None:  # a sum in floating point must keep its order
             ranks = np.arange(len(sources)) - np.repeat(np.cumsum(fan_in) - fan_in, fan_in)
         else:

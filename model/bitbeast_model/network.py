@@ -57,6 +57,13 @@ class Wiring:
             raise InputError("an output reads a neuron that the network lacks")
         self.outputs = _frozen(outputs)
 
+    def rewired(self, feeds: list[list[int]]) -> Wiring:
+        """With as many sources for each neuron, all of which the network has. None is checked."""
+        other = object.__new__(Wiring)
+        other.inputs, other.neurons, other.outputs = self.inputs, self.neurons, self.outputs
+        other.feeds = feeds
+        return other
+
     @cached_property
     def fan_in(self) -> np.ndarray:
         return _frozen(list(map(len, self.feeds)))

@@ -165,10 +165,10 @@ def test_the_rollout_equals_its_twin_in_c(settings):
     task, rng = make_task(resolve(settings)), np.random.default_rng(0)
     job = Job(task.encoding.draw(rng), [11111, 2222222, 333333333], task.training, watched=True)
     for each in (job, *(job._replace(genome=None, policy=p) for p in task.baselines().values())):
-        compiled = [result[:5] for result in task.play_compiled(each)]
+        compiled = [result[:5] for result in task.play_compiled([each])[0]]
         for backends in ([], [GoldenBackend()]):
             environment = LocalEnvironment(task)
-            task.play_compiled = lambda job: None
+            task.play_compiled = lambda jobs: None
             assert [
                 result[:5] for result in play(task, [each], backends, environment)[0]
             ] == compiled

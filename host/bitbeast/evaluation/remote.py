@@ -10,7 +10,7 @@ from bitbeast.catalog import make_task, restore
 from bitbeast.evaluation.environment import Answer, LocalEnvironment
 from bitbeast.evaluation.process import Worker, WorkerDied, WorkerSpec
 from bitbeast.evaluation.rollout import play
-from bitbeast.tasks.base import Job, Result, Task, Trial
+from bitbeast.tasks.base import Job, Played, Result, Task, Trial
 
 CRASH = Result(0.0, fault="crash")
 
@@ -26,7 +26,7 @@ class EpisodeServer(LocalEnvironment):
         super().__init__(make_task(restore(settings)))
         self._backends = [GoldenBackend()] * golden
 
-    def play(self, jobs: Sequence[Job]) -> list[list[Result]]:
+    def play(self, jobs: Sequence[Job]) -> Played:
         return play(self._task, jobs, self._backends)
 
     def reset_and_step(

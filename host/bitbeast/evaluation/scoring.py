@@ -14,9 +14,8 @@ from bitbeast.evaluation.student_t import t_quantile
 from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
 from bitbeast.searches import FAULTY
-from bitbeast.searches.base import below
-from bitbeast.tasks.base import Job, Result, Task
-from math import fsum
+from bitbeast.searches.base import Evaluated, below
+from bitbeast.tasks.base import Job, Played, Result, Task, columns
 from bitbeast_model import Sensor
 from bitbeast_model.generator import derive_seed
 
@@ -42,9 +41,11 @@ def _charged(task: Task, genome: Genome, fitness: float) -> float:
     return fitness - task.experiment.link_cost * int(wiring.fan_in[wiring.live].sum())
 
 
-def judged(
-    task: Task, genomes: Sequence[Genome], played: Played
-) -> list[Evaluated]:
+def _seen(results: Sequence[Result]) -> list[tuple[int, np.ndarray]]:
+    return [(r.ticks, r.seen[1:]) for r in results if r.seen is not None and not r.fault]
+
+
+def judged(task: Task, genomes: Sequence[Genome], played: Played) -> list[Evaluated]:
     """What each genome's episodes come to."""
     experiment, evaluated, nothing = task.experiment, [], dict[str, float]()
     wage, worst, charges = experiment.tick_cost, experiment.combine == "worst", experiment.prunes
@@ -55,8 +56,7 @@ def judged(
             fitness = FAULTY
         elif charges or any(described):
             fitness, descriptors = _charged(task, genomes[n], fitness), descriptors_of(played[n])
-        own = played[n] if task.learns_scaling else ()
-        seen = own and [(r.ticks, r.seen[1:]) for r in own if r.seen is not None and not r.fault]
+        seen = _seen(played[n]) if task.learns_scaling else ()
         evaluated.append(
             Evaluated(genomes[n], fitness, descriptors, scores, sum(ticks) / len(ticks), seen)
         )

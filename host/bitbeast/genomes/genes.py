@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bitbeast.experiment import Experiment
 from bitbeast_model.levels import Field
 
-
-_FEW = 48
-"""Genes, among which Python finds those that mutate sooner than NumPy does."""
+_Law = tuple[Any, Any, int, float]
+"""A gene's limits, its stride unless it is continuous, and its sigma unless it is redrawn."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,14 @@ class Genes:
     def __init__(self, runs: Sequence[Run], experiment: Experiment) -> None:
         runs = [run for run in runs if run.count]
         self.runs, self.rate = runs, experiment.mutation_rate
-        self._sigma = experiment.mutation_sigma if experiment.mutation == "gaussian" else None
         self._run_of = [run for run in runs for _ in range(run.count)]
         self.free = np.flatnonzero([run.free for run in self._run_of])
         """The places of the genes that can change."""
-        self._places = self.free.tolist()
+        self._places, self._laws = self.free.tolist(), list[_Law]()
+        for run in runs:
+            field, gaussian = run.field, run.ordered and experiment.mutation == "gaussian"
+            stride, sigma = field.stride * (not field.continuous), experiment.mutation_sigma
+            self._laws += [(*field.limits, stride, sigma * gaussian)] * run.count
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         parts = [
@@ -62,30 +65,23 @@ class Genes:
 
     def pick(self, rng: np.random.Generator) -> list[int]:
         """The places that mutate this time, which may be none."""
-        places, rate = self._places, self.rate
-        if len(places) <= _FEW:
-            return [at for at, lot in zip(places, rng.random(len(places)).tolist()) if lot < rate]  # noqa: B905
-        return self.free[rng.random(len(places)) < rate].tolist()
+        places = self._places
+        return [places[n] for n in (rng.random(len(places)) < self.rate).nonzero()[0].tolist()]
 
     def change(self, codes: np.ndarray, places: list[int], rng: np.random.Generator) -> np.ndarray:
         """A copy of `codes` that differs at each of `places`."""
-        changed = codes.copy()
+        changed, laws = codes.copy(), self._laws
         for place in places:
-            changed[place] = self._other(self._run_of[place], codes.item(place), rng)
+            (low, high, stride, sigma), code = laws[place], codes.item(place)
+            if sigma:
+                step = rng.standard_normal() * sigma * (high - low)
+                if stride:
+                    step = (round(step / stride) or (1 if step > 0 else -1)) * stride
+                code += -step if code == (high if step > 0 else low) else step
+                changed[place] = low if code < low else high if code > high else code
+            elif stride:
+                other = low + int(rng.random() * ((high - low) // stride)) * stride
+                changed[place] = other + stride * (other >= code)
+            else:
+                changed[place] = rng.uniform(low, high)
         return changed
-
-    def _other(self, run: Run, code: float, rng: np.random.Generator) -> float:
-        field, sigma = run.field, self._sigma if run.ordered else None
-        low, high = field.limits
-        if sigma is None and field.continuous:
-            return rng.uniform(low, high)
-        if sigma is None:
-            other = low + int(rng.random() * ((high - low) // field.stride)) * field.stride
-            return other + field.stride * (other >= code)
-        step = rng.standard_normal() * sigma * (high - low)
-        if not field.continuous:
-            levels = max(1, round(abs(step) / field.stride))
-            step = levels * field.stride * (1 if step > 0 else -1)
-        if code == (high if step > 0 else low):
-            step = -step
-        return min(max(code + step, low), high)

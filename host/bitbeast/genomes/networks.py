@@ -111,9 +111,9 @@ class NetworkEncoding(BrainEncoding):
     def vary(self, genome: NetworkGenome, rng: np.random.Generator) -> NetworkGenome:
         wiring, places = genome.wiring, self._genes.pick(rng)
         if self._rewires:
-            links = np.flatnonzero(rng.random(len(wiring.sources)) < self._genes.rate).tolist()
-            if (feeds := rewire(wiring.feeds, self._signals, links, rng)) != wiring.feeds:
-                wiring = self._wired(feeds)
+            links = (rng.random(self._parameters.start) < self._genes.rate).nonzero()[0].tolist()
+            if links and (feeds := rewire(wiring.feeds, self._signals, links, rng)) != wiring.feeds:
+                wiring = wiring.rewired(feeds)
         if not places and wiring is genome.wiring:
             return genome
         return NetworkGenome(wiring, self._genes.change(genome.genes, places, rng))

@@ -129,12 +129,10 @@ def scatter(feeds: Feeds, signals: int, rng: np.random.Generator) -> Feeds:
 
 def rewire(feeds: Feeds, signals: int, links: list[int], rng: np.random.Generator) -> Feeds:
     """Each of `links` takes a new source, or swaps with another link. Every fan-in is kept."""
-    feeds, fan_in = [list(feed) for feed in feeds], len(feeds[0])
+    feeds, fan_in = list(map(list, feeds)), len(feeds[0])
     for link in links:
-        (own, place), (other, its_place) = (
-            (feeds[each // fan_in], each % fan_in)
-            for each in (link, int(rng.integers(len(feeds) * fan_in)))
-        )
+        neuron, its_place = divmod(int(rng.integers(len(feeds) * fan_in)), fan_in)
+        own, place, other = feeds[link // fan_in], link % fan_in, feeds[neuron]
         if rng.random() < 0.5 and other[its_place] not in own and own[place] not in other:
             own[place], other[its_place] = other[its_place], own[place]
         elif unused := [signal for signal in range(signals) if signal not in own]:

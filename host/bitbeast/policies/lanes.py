@@ -31,7 +31,9 @@ def _narrow(model: NeuronModel) -> tuple[str, int]:
     if model.bits is None:
         return "double", MAX_FAN_IN
     synapse = trace(model).synapse
-    ends = [end for node in (*synapse.inputs.values(), *synapse.outputs.values()) for end in node.bounds]
+    ends = [
+        end for node in (*synapse.inputs.values(), *synapse.outputs.values()) for end in node.bounds
+    ]
     links = 0x7FFF // max(1, *map(abs, ends or [1]))
     return ("int16_t", links) if links >= 8 else ("bb_total", MAX_FAN_IN)
 
@@ -111,9 +113,7 @@ def compiled_lanes(
         networks=networks,
         sources=np.array(first.sources, np.int32),
         sensors=ffi.from_buffer("sensor[]", np.repeat(np.array(sensors, float), counts, 0)),
-        motors=ffi.from_buffer(
-            "motor[]", np.repeat(np.array(list(motors), _MOTOR), counts, 0)
-        ),
+        motors=ffi.from_buffer("motor[]", np.repeat(np.array(list(motors), _MOTOR), counts, 0)),
         own=_lanes(ffi, "double", 5 * inputs + 2 * len(first.motors)),
         motor_count=len(first.motors),
     )

@@ -12,6 +12,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from bitbeast.backends import Setup
 from bitbeast.catalog import SEARCHES
@@ -31,7 +32,6 @@ from bitbeast.runs.provenance import Provenance
 from bitbeast.runs.run import Run
 from bitbeast.runs.store import Records, compact
 from bitbeast.runs.vetting import UNREPEATABLE, repeats
-from bitbeast.searches import FAULTY
 from bitbeast.searches.base import Evaluated, Search, generation_rng
 from bitbeast.tasks.base import Job
 from bitbeast_tools.errors import BitbeastError, InputError
@@ -232,7 +232,10 @@ class Evolution:
             "draw": draws[fittest],
         }
         before = self._run.generations[-1].digest if number > 1 else ""
-        digest = hashlib.sha256(compact([before, stored, fitness]).encode()).hexdigest()
+        # Pydantic is several times quicker, but writes some real numbers otherwise than runs hold.
+        genes = to_json(stored) if task.model.bits else compact(stored).encode()
+        whole = b'["%b",%b,%b]' % (before.encode(), genes, compact(fitness).encode())
+        digest = hashlib.sha256(whole).hexdigest()
         best, scores = search.best(), list(evaluated[fittest].scores)
         genome = task.encoding.to_json(best.genome)
         return Generation(fitness, genome, best.fitness, digest, 0, 0, scores), witness

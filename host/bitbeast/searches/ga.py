@@ -1,6 +1,7 @@
 """The elitist genetic algorithm: the best survive, and mutated copies of them fill the rest."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import ClassVar
 
 import numpy as np
@@ -38,7 +39,7 @@ class GeneticAlgorithm(PopulationSearch):
 
     def parents(self, rng: np.random.Generator, count: int) -> Sequence[int]:
         """The rank of each child's parent."""
-        return [child % self.breeders for child in range(count)]
+        return list(islice(cycle(range(self.breeders)), count))
 
     def ask(self, rng: np.random.Generator, most: int) -> list[Genome]:
         if not self.ranked:

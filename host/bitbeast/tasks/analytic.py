@@ -1,7 +1,7 @@
 """A compiled task with a given body and equations of its own. Its episodes run side by side."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -67,7 +67,9 @@ class AnalyticTask(CompiledTask, ControlTask):
         seeds = np.array([job.seeds for job in jobs], np.uint32)
         if not pays(brood, seeds.size, instructions):
             return super().play_compiled(jobs) or []
-        lanes = _Lanes(self, jobs, seeds, compiled_lanes(brood, policies, instructions), instructions)
+        lanes = _Lanes(
+            self, jobs, seeds, compiled_lanes(brood, policies, instructions), instructions
+        )
         if self.straight:
             return lanes.scores()
         results = [
@@ -89,7 +91,12 @@ class _Lanes:
         controllers: tuple[Any, Any, Any],
         instructions: InstructionSet,
     ) -> None:
-        self._task, self._jobs, self._controllers, self._each = task, jobs, controllers, seeds.shape[1]
+        self._task, self._jobs, self._controllers, self._each = (
+            task,
+            jobs,
+            controllers,
+            seeds.shape[1],
+        )
         self._library = task.code.library(task.experiment.trigonometry, (instructions, LANES))
         distinct, places = np.unique(seeds.ravel(), return_inverse=True)
         slot_seeds = np.array(list(map(slot_seed, distinct.tolist())), np.uint32)[places]
@@ -119,7 +126,9 @@ class _Lanes:
     def _alone(self, episode: int) -> Result:
         """One that the lanes have left."""
         job = self._jobs[episode // self._each]
-        (result,) = self._task.play_alone(job._replace(seeds=[job.seeds[episode % self._each]])) or []
+        (result,) = (
+            self._task.play_alone(job._replace(seeds=[job.seeds[episode % self._each]])) or []
+        )
         return result
 
     def scores(self) -> Scores:

@@ -62,7 +62,7 @@ class DoublePolePlant(Plant):
         camera.frame([(x, 0, 0.2, *STRAIGHT), *((x, 0, 0.26, *turn(1, a)) for a in angles)])
 
 
-class DoublePoleSettings(AnalyticSettings, ControlSettings):
+class DoublePoleSettings(ControlSettings, AnalyticSettings):
     search: Caseless[str] = "cma-es"
     bits: Bits = 8
     bias: bool = False

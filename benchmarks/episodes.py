@@ -1,4 +1,4 @@
-"""Evaluating five-part creatures: overhead on the physics, and two workers against one."""
+"""Episodes of creatures and robots: their time over the bare physics, and what two workers gain."""
 
 import time
 from typing import Any
@@ -6,13 +6,16 @@ from unittest.mock import patch
 
 import numpy as np
 from _creatures import five_part_jobs
+from _earlier import ROOT
 
+import bitbeast
 from bitbeast.backends import Setup
 from bitbeast.evaluation.evaluator import Evaluator
 from bitbeast.evaluation.rollout import play
 from bitbeast.physics import mujoco
 from bitbeast.physics.pybullet import pybullet
 from bitbeast.tasks.base import Job
+from bitbeast_model.generator import derive_seed
 from bitbeast_tools.binding import Library
 
 # Times MuJoCo's two step functions from C, where a clock costs least.
@@ -68,17 +71,21 @@ def with_workers(task: Any, jobs: list[Job], workers: int) -> float:
         return time.perf_counter() - started
 
 
+def overhead(label: str, task: Any, jobs: list[Job]) -> None:
+    seconds(task, jobs[:1])  # compiles
+    whole, bare = np.sum([(seconds(task, [job]), stepping_seconds(task, job)) for job in jobs], 0)
+    rate = f"{len(jobs) / whole:.1f} episodes a second on one core"
+    print(f"{label}: {rate}, {whole / bare:.2f} times the bare physics steps", flush=True)
+
+
 for engine, count in (("pybullet", 50), ("mujoco", 200)):
+    for name in ("a1-steer", "palm", "balancer-steer"):
+        champion = bitbeast.Specimen.open(ROOT / f"examples/champions/{name}.json")
+        physics = champion.task.physics(engine)
+        jobs = [Job(champion.genome, [derive_seed(n)], physics) for n in range(count // 5)]
+        overhead(f"{engine}, {name}", champion.task, jobs)
     for model in ("sine", "sigmoid"):
-        task, jobs = five_part_jobs(model, engine, count // 4)
-        seconds(task, jobs[:1])  # compiles
-        whole, bare = np.sum(
-            [(seconds(task, [job]), stepping_seconds(task, job)) for job in jobs], 0
-        )
-        print(
-            f"{engine}, {model}: {len(jobs) / whole:.1f} episodes a second on one core, "
-            f"{whole / bare:.2f} times the bare physics steps"
-        )
+        overhead(f"{engine}, {model} creatures", *five_part_jobs(model, engine, count // 4))
     task, jobs = five_part_jobs("sine", engine, count)
     gain = with_workers(task, jobs, 1) / with_workers(task, jobs, 2)
     print(f"{engine}: two workers give {gain:.2f} times one")
