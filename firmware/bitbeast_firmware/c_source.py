@@ -1,7 +1,7 @@
 """Writes a traced program as C statements."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from textwrap import wrap
 
 from bitbeast_model.tracing import Program, Span, Traced
@@ -81,6 +81,17 @@ def statements(
             value = _expression(node, args, dialect.narrowest)
         lines.append(f"const {kind} {name} = ({kind})({value});")
     return lines + [f"{outputs[key]} {names[node]};" for key, node in program.outputs.items()]
+
+
+def places(array: str, names: Iterable[str], suffix: str = "") -> dict[str, str]:
+    """For `statements`: each name has the next element of an array."""
+    return {name: f"{array}[{index}]{suffix}" for index, name in enumerate(names)}
+
+
+def function(name: str, parameters: list[str], body: list[str]) -> str:
+    unused = " ".join(f"(void){each.split()[-1].lstrip('*')};" for each in parameters)
+    lines = "".join(f"    {line}\n" for line in [unused, *body])
+    return f"static inline void {name}({', '.join(parameters)}) {{\n{lines}}}\n"
 
 
 def _expression(node: Traced, args: list[str], narrowest: int) -> str:

@@ -1,12 +1,10 @@
 """The sources of the C kernel for one neuron model."""
 
-from collections.abc import Iterable
-
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.programs import trace
 from bitbeast_tools.cache import packaged
 
-from .c_source import Dialect, c_type, statements
+from .c_source import Dialect, c_type, function, places, statements
 
 
 def kernel_sources(model: NeuronModel, dialect: Dialect | None = None) -> dict[str, str]:
@@ -14,16 +12,6 @@ def kernel_sources(model: NeuronModel, dialect: Dialect | None = None) -> dict[s
     return {"model.h": _model_header(model, dialect)} | packaged(
         __package__, "generator.h", "kernel.h"
     )
-
-
-def _places(array: str, names: Iterable[str], suffix: str = "") -> dict[str, str]:
-    return {name: f"{array}[{index}]{suffix}" for index, name in enumerate(names)}
-
-
-def _function(name: str, parameters: list[str], body: list[str]) -> str:
-    unused = " ".join(f"(void){each.split()[-1].lstrip('*')};" for each in parameters)
-    lines = "".join(f"    {line}\n" for line in [unused, *body])
-    return f"static inline void {name}({', '.join(parameters)}) {{\n{lines}}}\n"
 
 
 def _model_header(model: NeuronModel, dialect: Dialect | None) -> str:
@@ -39,11 +27,11 @@ def _model_header(model: NeuronModel, dialect: Dialect | None) -> str:
         "BB_NOISE_BITS": model.noise_bits,
         "BB_HAS_TABLE": int(model.has_table),
     }
-    state = _places("state", model.variables)
-    own = _places("parameters", model.parameters) | state | {"noise": "noise", "random": "random"}
-    written = _places("state", model.variables, " =")
-    emitted = _places("signals", model.emits, " =")
-    link = _places("signals", (f"signal.{name}" for name in model.emits))
+    state = places("state", model.variables)
+    own = places("parameters", model.parameters) | state | {"noise": "noise", "random": "random"}
+    written = places("state", model.variables, " =")
+    emitted = places("signals", model.emits, " =")
+    link = places("signals", (f"signal.{name}" for name in model.emits))
     neuron = ["const bb_code *parameters", "bb_code *state"]
     return "\n".join(
         [
@@ -54,31 +42,31 @@ def _model_header(model: NeuronModel, dialect: Dialect | None) -> str:
             f"typedef {c_type(model.signal.span, *programs.totals.values())} bb_total;",
             *(f"#define {name} {value}" for name, value in constants.items()),
             "",
-            _function(
+            function(
                 "bb_sense",
                 ["bb_code level", "bb_code *signals"],
                 statements(programs.sense, {"level": "level"}, emitted),
             ),
-            _function(
+            function(
                 "bb_emit",
                 ["const bb_code *state", "bb_code *signals"],
                 [f"{emitted[name]} {state[name]};" for name in model.emits],
             ),
-            _function(
+            function(
                 "bb_synapse",
                 ["int32_t kind", "bb_code weight", "const bb_code *signals", "bb_total *totals"],
                 statements(
                     programs.synapse,
                     link | {"kind": "kind", "weight": "weight"},
-                    _places("totals", model.links, " +="),
+                    places("totals", model.links, " +="),
                 ),
             ),
-            _function(
+            function(
                 "bb_update",
                 [*neuron, "const bb_total *totals", "uint32_t noise"],
-                statements(programs.update, own | _places("totals", model.links), written, dialect),
+                statements(programs.update, own | places("totals", model.links), written, dialect),
             ),
-            _function(
+            function(
                 "bb_start",
                 [*neuron, "uint32_t noise", "int32_t random"],
                 statements(programs.start, own, written),

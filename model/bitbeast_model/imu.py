@@ -42,7 +42,7 @@ class TiltFilter:
         """Each is 0 at power-up."""
         self.state |= {f"zero_{axis}": zero for axis in "xyz"}
 
-    def settled(self, forces: Sequence[int]) -> dict[str, int]:
+    def settled(self, forces: Sequence[Value]) -> dict[str, Value]:
         """The state once a gyro with no offset has lain still under these forces."""
         tilts = {"roll": forces[1] << self._places, "pitch": -forces[0] << self._places}
         return dict.fromkeys(self.state, 0) | tilts | {"calm": CALM_TICKS}

@@ -7,7 +7,6 @@ import numpy as np
 
 from bitbeast import Specimen, Trial
 from bitbeast.catalog import make_task
-from bitbeast.tasks.robot.inertial import Inertial
 from bitbeast_model import imu
 from bitbeast_model.framing import Decoder
 from bitbeast_model.telemetry import Telemetry
@@ -113,23 +112,23 @@ def episode(desk, champion, seed, seconds):
     """Its descriptors. The wires bring their own delay and their own rounding."""
     keys = Specimen.open(champion).task.experiment
     task = make_task(keys.model_copy(update={"vary_delay": 0, "noise": 0.0, "seconds": seconds}))
-    scales, counts = [imu.PER_G] * 3 + [imu.PER_RADIAN_A_SECOND] * 3, Inertial.counts
-
-    def felt(self, *arguments):
-        desk.feel(np.divide(own := counts(self, *arguments), scales))
-        return own
-
-    with mock.patch.object(Inertial, "counts", felt):
-        simulation = task.simulate(Trial(None, seed, task.physics("mujoco")))
+    scales, trial = (
+        [imu.PER_G] * 3 + [imu.PER_RADIAN_A_SECOND] * 3,
+        Trial(None, seed, task.physics("mujoco")),
+    )
+    with mock.patch.object(task, "plant", return_value=(plant := task.plant(trial))):
+        simulation = task.simulate(trial)
         readings, commands = next(simulation), task.baselines()["still"].commands
-        desk.values |= dict.fromkeys(task.orders, 0.0)
-        desk.run(40)  # held still where it starts
-        desk.press()
-        try:
-            while True:
-                desk.values |= zip(desk.controller.inputs, readings, strict=True)
-                asked = zip(desk.run(), commands, strict=True)
-                commands = [float(old if new is None else new) for new, old in asked]
-                readings = simulation.send(commands)
-        except StopIteration as end:
-            return end.value.descriptors
+    desk.feel(np.divide(list(plant.state.counts), scales))
+    desk.values |= dict.fromkeys(task.orders, 0.0)
+    desk.run(40)  # held still where it starts
+    desk.press()
+    try:
+        while True:
+            desk.feel(np.divide(list(plant.state.counts), scales))
+            desk.values |= zip(desk.controller.inputs, readings, strict=True)
+            asked = zip(desk.run(), commands, strict=True)
+            commands = [float(old if new is None else new) for new, old in asked]
+            readings = simulation.send(commands)
+    except StopIteration as end:
+        return end.value.descriptors

@@ -64,8 +64,8 @@ class Engine(ABC):
     def push(self, velocity: Vector) -> None:
         """Add it to that of the whole robot."""
 
-    def compiled(self) -> tuple[Any, Any, Any] | None:
-        """If C can step it: a pointer to it, and functions to advance and to observe it."""
+    def compiled(self) -> tuple[Any, ...] | None:
+        """If C can step it, the `stepper` of engine.h."""
         return None
 
     def close(self) -> None:  # noqa: B027

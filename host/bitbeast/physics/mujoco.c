@@ -45,6 +45,12 @@ void engine_advance(void *self, const double *commands) {
     }
 }
 
+/* The link of a contact with the surroundings; or for one between two links, -1. */
+static int32_t grounded(const mjModel *m, const mjContact *c) {
+    const int a = m->geom_bodyid[c->geom[0]], b = m->geom_bodyid[c->geom[1]];
+    return a && b ? -1 : a + b - 1;
+}
+
 /* Each link that touches its surroundings, and a point where it does. Returns how many there are. */
 int32_t engine_contacts(void *self, int32_t most, int32_t *links, double *points) {
     const engine *e = self;
@@ -52,12 +58,29 @@ int32_t engine_contacts(void *self, int32_t most, int32_t *links, double *points
     const mjData *d = e->data;
     int32_t count = 0;
     for (const mjContact *c = d->contact; c < d->contact + d->ncon && count < most; c++) {
-        const int a = m->geom_bodyid[c->geom[0]], b = m->geom_bodyid[c->geom[1]];
-        if (a && b) continue;
+        if (grounded(m, c) < 0) continue;
         memcpy(points + 3 * count, c->pos, sizeof c->pos);
-        links[count++] = a + b - 1;
+        links[count++] = grounded(m, c);
     }
     return count;
+}
+
+/* Each joint's speed, the base's angular velocity, and 1 for each link that touches its surroundings. */
+void engine_feel(void *self, double *speeds, double *spin, double *touching) {
+    const engine *e = self;
+    const mjModel *m = e->model;
+    const mjData *d = e->data;
+    memcpy(speeds, d->qvel + m->nv - e->joints, sizeof(double) * (size_t)e->joints);
+    memcpy(spin, d->cvel + 6, 3 * sizeof(double));
+    memset(touching, 0, sizeof(double) * (size_t)(m->nbody - 1));
+    for (const mjContact *c = d->contact; c < d->contact + d->ncon; c++)
+        if (grounded(m, c) >= 0) touching[grounded(m, c)] = 1;
+}
+
+void engine_push(void *self, const double *velocity) {
+    const engine *e = self;
+    for (int i = 0; i < 3; i++) ((mjData *)e->data)->qvel[i] += velocity[i];
+    e->prepare(e->model, e->data);
 }
 
 /* Each joint's angle, and the position and rotation of each link's centre. */

@@ -190,8 +190,9 @@ class Mujoco(Engine):
         )
         self._move(start)
 
-    def compiled(self) -> tuple[Any, Any, Any]:
-        return self._struct, self._c.engine_advance, self._c.engine_observe
+    def compiled(self) -> tuple[Any, ...]:
+        c = self._c
+        return self._struct, c.engine_advance, c.engine_observe, c.engine_feel, c.engine_push
 
     def _move(self, frame: Pose) -> None:
         position, rotation = _placed(frame).values()
@@ -244,8 +245,7 @@ class Mujoco(Engine):
         self._model.geom_margin[:] = gap
 
     def push(self, velocity: Vector) -> None:
-        self._data.qvel[:3] += velocity
-        mujoco.mj_step1(self._model, self._data)
+        self._c.engine_push(self._struct, velocity)
 
     def set_joints(self, angles: Sequence[float], speeds: Sequence[float]) -> None:
         self._data.qpos[-len(angles) :], self._data.qvel[-len(speeds) :] = angles, speeds

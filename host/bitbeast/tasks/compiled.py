@@ -1,7 +1,7 @@
 """A task whose plant is in C, as rollout.h describes. Another engine replaces only its motion."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,16 +9,17 @@ from bitbeast.physics.engine import Engine
 from bitbeast.physics.scene import Camera, Scenery
 from bitbeast.policies.base import Constant
 from bitbeast.policies.controller import ControllerPolicy
-from bitbeast.tasks.base import Job, Played, Result, Simulation, Task, Trial
+from bitbeast.tasks.base import Job, Physics, Played, Result, Simulation, Task, Trial
 from bitbeast_tools.binding import Library, defines
 from bitbeast_tools.cache import packaged
 from bitbeast_tools.vectors import InstructionSet
 
 
 class PlantCode:
-    """The `plant.c` in `package`, which finds `constants` through plant.h."""
+    """The `plant.c` of `package`. It finds `constants` through plant.h, and may include `made`."""
 
-    def __init__(self, package: str, **constants: object) -> None:
+    def __init__(self, package: str, made: Mapping[str, str] = {}, **constants: object) -> None:
+        self._made = made
         self._package, self._constants, self._built = package, constants, dict[Any, Library]()
 
     def library(
@@ -27,7 +28,8 @@ class PlantCode:
         """Every form has the same types. With so many `lanes` it has the loop of lanes.c too."""
         if (key := (trigonometry, lanes)) not in self._built:
             sources = defines(self._constants) | packaged("bitbeast_firmware", "generator.h")
-            sources |= packaged(__package__, "plant.h") | packaged(self._package, "plant.c")
+            sources |= packaged("bitbeast.physics", "engine.h") | packaged(__package__, "plant.h")
+            sources |= dict(self._made) | packaged(self._package, "plant.c")
             sources |= packaged(__package__, "rollout.h")
             flags = [f"-D{trigonometry.upper()}_TRIGONOMETRY"]
             if lanes:
@@ -82,16 +84,22 @@ class CompiledTask(Task):
             going, count = plant.reset(trial.seed), len(readings)
             if trial.camera:
                 trial.camera.begin(plant.scenery())
+                plant.show(trial.camera)
             while going:
-                if trial.camera:
-                    plant.show(trial.camera)
                 c.plant_act(state, (yield unpack(readings, count)))
                 plant.advance()
                 going = c.plant_observe(state, readings)
+                if trial.camera:
+                    plant.show(trial.camera)
             return plant.result()
 
+    def engine_for(self, physics: Physics, seed: int) -> str:
+        """That of one episode."""
+        return physics.engine
+
     def play_compiled(self, jobs: Sequence[Job]) -> Played | None:
-        if jobs[0].physics.engine == "pybullet":  # which only Python can step
+        engines = (self.engine_for(job.physics, seed) for job in jobs for seed in job.seeds)
+        if "pybullet" in engines:  # which only Python can step
             return None
         played = []
         for job in jobs:

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "constants.h"
+#include "engine.h"
 #include "generator.h"
 
 #define PI 3.14159265358979323846

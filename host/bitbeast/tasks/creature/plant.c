@@ -12,8 +12,7 @@
 enum { SETTLING, LIVING, OVER, RESTLESS };
 
 typedef struct {
-    void *engine;             /* one that C can step; any other fills `state` by itself */
-    void (*advance)(void *, const double *), (*observe)(void *, double *, double *);
+    stepper engine;           /* one that C cannot step fills `state` by itself */
     const double *reach;      /* for each axis */
     const double *lengths;    /* for each part */
     double *state;            /* each axis's angle, 1 for each part that touches, and each part's pose */
@@ -86,8 +85,8 @@ void plant_act(plant *p, const double *commands) {
 }
 
 void plant_advance(plant *p) {
-    p->advance(p->engine, p->motors && p->phase == LIVING ? p->targets : NULL);
-    p->observe(p->engine, p->state, poses(p));
+    p->engine.advance(p->engine.self, p->motors && p->phase == LIVING ? p->targets : NULL);
+    p->engine.observe(p->engine.self, p->state, poses(p));
     for (int32_t part = 0; part < p->parts; part++) {
         const double *centre = poses(p) + 7 * part, *q = centre + 3;
         const double upright = fabs(1 - 2 * (q[0] * q[0] + q[1] * q[1]));

@@ -71,7 +71,7 @@ class CreaturePlant(Plant):
         dropped, state = dropped or start(self._body, seed), self.state
         self.engine = start_engine(self._physics.engine, self._body, self._stepping, dropped)
         if compiled := self.engine.compiled():
-            state.engine, state.advance, state.observe = compiled
+            state.engine = compiled
         going = super().reset(seed)
         while state.phase == self.c.SETTLING:
             self.advance()
@@ -80,7 +80,7 @@ class CreaturePlant(Plant):
 
     def advance(self) -> None:
         """PyBullet is asked only for what is sensed, except for a sample."""
-        if (state := self.state).engine:
+        if (state := self.state).engine.self:
             return super().advance()
         engine, now, axes = self.engine, self._now, self._axes
         engine.advance(

@@ -6,12 +6,14 @@ The modules that need an engine are imported only once there is a robot.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bitbeast.policies.base import Constant, Policy
-from bitbeast.tasks.base import BOTH, Physics, Result, Simulation, Trial
+from bitbeast.tasks.base import BOTH, Physics, Result, Trial
+from bitbeast.tasks.compiled import CompiledTask, Plant
 from bitbeast.tasks.control import ControlTask
 from bitbeast.tasks.robot import fitness
 from bitbeast.tasks.robot.settings import RobotSettings
@@ -21,7 +23,7 @@ from bitbeast_tools.errors import InputError, about
 from bitbeast_tools.plugins import fitness_function
 
 
-class Robot(ControlTask):
+class Robot(CompiledTask, ControlTask):
     name = "urdf"
     argument = "PATH"
     engines = ("pybullet", "mujoco")
@@ -29,7 +31,7 @@ class Robot(ControlTask):
     experiment: RobotSettings
     descriptors = {"travel": (0.0, 10.0), "tilt": (0.0, 1.0), "upright": (0.0, 1.0)}
     at_once = 24  # a PyBullet client takes 30 MB
-    fragile = trusted = True
+    fragile = True
     worse_by_episode = False
 
     def __init__(self, experiment: RobotSettings) -> None:
@@ -91,19 +93,26 @@ class Robot(ControlTask):
     def shaped(self, windows: np.ndarray) -> np.ndarray:
         return self.rig.shaped(windows)
 
-    def simulate(self, trial: Trial) -> Simulation:
-        from bitbeast.tasks.robot.episode import Episode
+    def engine_for(self, physics: Physics, seed: int) -> str:
+        if physics.coarse and derive_seed("engine", seed) / 2**32 < self.experiment.cross_training:
+            return next(name for name in self.engines if name != physics.engine)
+        return physics.engine
 
-        chance = derive_seed("engine", trial.seed) / 2**32
-        if trial.physics.coarse and chance < self.experiment.cross_training:
-            (other,) = set(self.engines) - {trial.physics.engine}
-            trial = trial._replace(physics=replace(trial.physics, engine=other))
-        own = self._fitness not in fitness.BUILT_IN.values()
-        motion = yield from Episode(self.rig, trial, whole=own).play()
-        if not motion or (fault := motion.fault(stops=not self.experiment.ideal)):
-            return Result(0.0, fault=fault if motion else "blow-up")
-        scored, warning = trial.physics.substeps != self.training.substeps, None
-        if scored and trial.physics.motors and (links := self.body.crossing(motion.joints)):
+    def plant(self, trial: Trial) -> Plant:
+        from bitbeast.tasks.robot.plant import RobotPlant
+
+        own, physics = self._fitness not in fitness.BUILT_IN.values(), trial.physics
+        whole, judge = (
+            own or bool(trial.camera or self.experiment.tip),
+            partial(self._judge, physics),
+        )
+        return RobotPlant(self.rig, physics, whole, partial(self.engine_for, physics), judge)
+
+    def _judge(self, physics: Physics, motion: fitness.RobotMotion) -> Result:
+        if fault := motion.fault(stops=not self.experiment.ideal):
+            return Result(0.0, fault=fault)
+        scored, warning = physics.substeps != self.training.substeps, None
+        if scored and physics.motors and (links := self.body.crossing(motion.joints)):
             warning = "are not sound: the links {!r} and {!r} pass through each other".format(
                 *links
             )

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +13,12 @@ from bitbeast.physics.model import (
     Actuator,
     Mode,
     Pose,
-    Quaternion,
     RobotModel,
     Shape,
     euler,
     rotation_of,
     turn,
 )
-from bitbeast.physics.pybullet import pybullet
 from bitbeast.physics.scene import outline
 from bitbeast.tasks.robot.drives import Drive, gentler
 from bitbeast.tasks.robot.settings import RobotSettings
@@ -33,18 +30,6 @@ _GIVE = 0.075
 """Of the time that goes with its size. Its weight then sinks it by under a 300th of that size."""
 _GROUNDS, _SLABS = 8, 16
 """Rough ground is one of so many layouts, each of so many slabs."""
-
-
-class Sample(NamedTuple):
-    """`rotation` is the base's from standing, and `upright` the cosine of its tilt."""
-
-    poses: Sequence[float]
-    rotation: Quaternion
-    upright: float
-    angles: Sequence[float]
-    speeds: Sequence[float]
-    touching: Sequence[int]
-    """The links that touch the ground."""
 
 
 def _slabs(layout: int, size: float, height: float) -> tuple[Shape, ...]:
@@ -59,8 +44,6 @@ def _slabs(layout: int, size: float, height: float) -> tuple[Shape, ...]:
 
 
 class Body:
-    """At each tick it turns things with PyBullet's functions, far quicker than SciPy's."""
-
     TOUCHING = 0.002  # m
 
     def __init__(
@@ -95,13 +78,13 @@ class Body:
             slabs = (_slabs(n, bones.size, experiment.rough) for n in range(_GROUNDS))
             self._grounds = [self.model._replace(obstacles=each) for each in slabs]
         self.feet = list(map(bones.names.index, feet))
-        self._feels = "contact" in senses or experiment.feet is not None
         self._outlines = [
             (n, outline(s)) for n, link in enumerate(model.links) for s in link.shapes
         ]
         self._standing = euler(experiment.orientation, degrees=True)
         self._inertial = rotation_of(model.links[0].centre.rotation)
-        self._upright = tuple((self._standing * self._inertial).inv().as_quat().tolist())
+        self.upright = tuple((self._standing * self._inertial).inv().as_quat().tolist())
+        """It undoes the rotation that the base's centre has when the robot stands."""
 
     @cached_property
     def apart(self) -> Pairs:
@@ -148,35 +131,23 @@ class Body:
         turned = tuple((euler(lean, degrees=True) * self._standing * self._inertial).as_quat())
         engine.set_base(Pose(ORIGIN, turned))
         poses = np.reshape(engine.poses(), (-1, 7))
-        turns = rotation_of(poses[:, 3:])
+        turns = rotation_of(poses[:, 3:]).as_matrix()
         heights = (
-            turns[link].apply(points)[:, 2].min() + poses[link, 2]
-            for link, points in self._outlines
+            (points @ turns[link].T)[:, 2].min() + poses[link, 2] for link, points in self._outlines
         )
         engine.set_base(Pose((0, 0, 2 * self.TOUCHING - min(heights, default=0.0)), turned))
 
-    def sample(self, engine: Engine, whole: bool) -> Sample:
-        """Unless it is to be `whole`, it has only the base's pose, and contacts that count."""
-        position, turned = engine.base()
-        x, y, z, w = pybullet.multiplyTransforms(position, turned, position, self._upright)[1]
-        touching = engine.touching(self.TOUCHING) if whole or self._feels else ()
-        poses = engine.poses() if whole else position + turned
-        return Sample(poses, (x, y, z, w), 1 - 2 * (x**2 + y**2), *engine.joints(), touching)
-
-    def readings(self, engine: Engine, now: Sample) -> list[float]:
-        kinds, values = self._senses, []
-        for at, drive in self._driven if "angle" in kinds else ():
-            if drive.has_angle:
-                angle, endless = now.angles[at], drive.joint.kind == "continuous"
-                values.append(
-                    math.remainder(angle, math.tau) if endless and math.isfinite(angle) else angle
-                )
-        if "speed" in kinds:
-            values += [now.speeds[at] for at, _ in self._driven]
-        if "contact" in kinds:
-            values += [float(link in now.touching) for link in self.feet]
-        if "tilt" in kinds:
-            values += pybullet.getEulerFromQuaternion(now.rotation)[:2]
-        if "gyro" in kinds:
-            values += pybullet.rotateVector((*now.rotation[:3], -now.rotation[3]), engine.spin())
-        return values
+    def sensed(self) -> list[tuple[str, int, bool]]:
+        """For each sensor: an array of plant.c, a place in that, and whether it goes round."""
+        every = {
+            "angle": [
+                ("angles", at, drive.joint.kind == "continuous")
+                for at, drive in self._driven
+                if drive.has_angle
+            ],
+            "speed": [("speeds", at, False) for at, _ in self._driven],
+            "contact": [("touching", link, False) for link in self.feet],
+            "tilt": [("exact", at, False) for at in (0, 1)],
+            "gyro": [("exact", at, False) for at in (2, 3, 4)],
+        }
+        return [each for kind, own in every.items() if kind in self._senses for each in own]
