@@ -1,4 +1,7 @@
-"""Students of a swing-up law and of our own floating-point champions: what they keep, and cost."""
+"""Students of SAC's policies, of a swing-up law, and of our own floating-point champions.
+
+SAC's are trained first, which takes over half an hour, and are kept in --teachers.
+"""
 
 import argparse
 import tempfile
@@ -6,38 +9,51 @@ import time
 from pathlib import Path
 from typing import Any
 
+from _earlier import ROOT
+from _teachers import GOALS, trained
+
 import bitbeast
-from bitbeast.exports.verilog import luts
 
 TEACHERS: dict[str, tuple[str, str | None, dict[str, Any]]] = {
-    "pendulum": ("gym:Pendulum-v1", f"{Path(__file__).parent.parent}/examples/swing_up.py:act", {}),
+    "cheetah": ("gym:HalfCheetah-v5", None, {"bits": 6, "neurons": 20, "layers": 2}),
+    "hopper": ("gym:Hopper-v5", None, {}),
+    "pendulum": ("gym:Pendulum-v1", f"{ROOT}/examples/swing_up.py:act", {}),
     "pole": ("pole", None, {"engine": "analytic"}),
     "acrobot": ("gym:Acrobot-v1", None, {}),
     "mountain-car": ("gym:MountainCar-v0", None, {}),
 }
-"""A task, its teacher unless that is to be evolved, and keys."""
+"""A task, its teacher unless that is to be trained, and keys."""
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", default=list(TEACHERS))
-parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+parser.add_argument("--teachers", type=Path, default=Path("runs/teachers"))
 given = parser.parse_args()
 
 for name in given.names:
     for seed in given.seeds:
         task, teacher, keys = TEACHERS[name]
         with tempfile.TemporaryDirectory() as folder:
-            keys, began = keys | {"seed": seed, "jobs": 1}, time.process_time()
+            keys, training = keys | {"seed": seed, "jobs": 1}, ""
+            widths: dict[str, Any] = {"bits": 4}
+            if (environment := task.removeprefix("gym:")) in GOALS:
+                file, facts = trained(environment, given.teachers)
+                teacher, training = str(file), "; the teacher's {weights:,} took {seconds:.0f} s"
+                training = training.format(**facts)
             teacher = teacher or bitbeast.evolve(task, f"{folder}/t", bits="float", **keys)["run"]
-            taught = time.process_time()
-            result = bitbeast.distil(teacher, task, f"{folder}/s", bits=4, **keys)
-            seconds, size = time.process_time() - taught, luts(result["run"])
-        score, none, best = (
+            began = time.process_time()
+            result = bitbeast.distil(teacher, task, f"{folder}/s", **widths | keys)
+            seconds = time.process_time() - began
+            cost = bitbeast.export(result["run"], "verilog", f"{folder}/v", ticks=1)["cost"]
+        score, (none, best) = (
             result["score"] or 0.0,
-            *(result["baselines"][k] for k in ("none", "teacher")),
+            map(result["baselines"].get, ("none", "teacher")),
         )
+        weights = max(result["tried"], key=lambda each: each["kept"])["weights"]
+        assert none is not None and best is not None
         print(
             f"{name} {seed}: {score:.4g} for the teacher's {best:.4g}, or "
-            f"{(score - none) / (best - none):.1%} of its gain; {size} LUTs; "
-            f"{seconds:.0f} s, after {taught - began:.0f} s of training",
+            f"{(score - none) / (best - none):.1%} of its gain; {cost['luts']} LUTs and "
+            f"{cost['block_rams']} block RAMs; {weights:,} weights in {seconds:.0f} s{training}",
             flush=True,
         )

@@ -1,6 +1,6 @@
 """The MPU-6050, and the integer filter that makes a tilt of what it reads.
 
-The filter takes numbers or traced values, so simulation, gateware and C all run this one.
+The filter is traced, so simulation, gateware and sketches all run this one.
 """
 
 import math

@@ -134,6 +134,22 @@ def both_forms_agree(name, examples, folder):
     agree()
 
 
+@pytest.mark.parametrize(
+    ("name", "bits", "timing"), [("linear", 6, "ordered"), ("beer", 3, "sync")]
+)
+def test_a_large_layered_network_keeps_one_short_table(name, bits, timing, tmp_path):
+    keys = {"topology": "layered", "neurons": 17, "layers": 3, "timing": timing}
+    task = make_task(resolve({"task": "pole", "model": name, "bits": bits} | keys))
+    controller = task.controller(task.encoding.draw(np.random.default_rng(0)))
+    design = forms.design(unrolled := unroll(controller, 7, tabulate=True))
+    tables = [n.data for n in design.program.nodes if n.op == "table" and len(n.data.entries) > 99]
+    assert [len(each.entries) for each in tables] == [52 * 17]
+    (tmp_path / "x.v").write_text(verilog(design, "x"))
+    (tmp_path / "tb.v").write_text(bench.test_bench(design, "x", vectors(unrolled, 4)))
+    done = shell("iverilog -o v x.v tb.v && vvp v && verilator --lint-only -Wall x.v", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "") and "PASS" in done.stdout, done.stdout
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_both_forms_equal_the_golden_model_and_pass_lint(name, tmp_path):
     both_forms_agree(name, 3, tmp_path)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 from bitbeast_model.links import Address, AnyOf
-from bitbeast_model.operations import Value, clamp, lookup, select
+from bitbeast_model.operations import Value, clamp, lookup, select, wrap
 from bitbeast_model.scaling import Affine
 from bitbeast_model.tracing import Program, Traced, lift, variable
 from bitbeast_model.unrolled import Unrolled, state_name
 
 from .beats import Beats
-from .gathering import Gathering, Link
+from .gathering import MANY_LINKS, Gathering, Link
 from .machine import Table, bits, both, either, narrowed
 from .rewriting import Row, specialise, tabulated
 from .shell import tabled
@@ -40,7 +41,10 @@ class Folded(Beats):
         self._timing = self.network.schedule.timing
         drawing = self.model.noise_bits or self._timing == "async"
         self._turns = list(range(wiring.neurons) if drawing else unrolled.updates)
-        self._gathering = Gathering(self._golden, self._turns, unrolled.updates, stride)
+        plan = partial(Gathering, self._golden, self._turns, unrolled.updates, stride)
+        layered = self._timing == "ordered" and len(wiring.sources) > MANY_LINKS
+        # A queue needs no logic to choose the neuron that is stored, and layers still read runs.
+        self._gathering = rolled if layered and (rolled := plan(True)).firsts else plan()
         most = max(len(self.sensors), len(self.motors), len(self._gathering.slots))
         self._item = self.register(
             "item", (0, most - 1), "the sensor, link or motor in hand", first=0
@@ -133,9 +137,8 @@ class Folded(Beats):
             for kind, source in self._gathering.sources
             if source < len(self.neurons)
         }
-        rotating = {
-            name for name in state if not random and (name not in read or self._timing == "sync")
-        }
+        moving = self._timing == "sync" or self._gathering.rolling
+        rotating = {name for name in state if not random and (name not in read or moving)}
         how = "once for each unit of" if self._gathering.stride else "times the size of"
         self.section(
             "Links",
@@ -226,19 +229,28 @@ class Folded(Beats):
     ) -> dict[str, Value]:
         plan, slot = self._gathering, self._index(len(self._gathering.slots))
         size = bits(slot) * (len(plan.slots) > 1)
+        depth, row = len(plan.links) << size, 1 << size
+        if depth > MANY_LINKS and 2 * len(plan.links) * len(plan.slots) <= 1 << bits(depth - 1):
+            row, place = len(plan.slots), neuron * len(plan.slots) + slot
+            place = narrowed(place, (0, len(plan.links) * row - 1))
+        else:
+            place = neuron << size | slot if isinstance(neuron, Traced) else slot
         address = self.named(
             "link",
-            neuron << size | slot if isinstance(neuron, Traced) else slot,
+            place,
             "a neuron, and a place among its links",
         )
 
         def label(link: Link, neuron: int) -> str:
             kind, source = plan.sources[link.source]
+            if plan.rolling and source in self._turns:
+                turns = self._turns
+                source = turns[(turns.index(source) + turns.index(neuron)) % len(turns)]
             notes = [kind] * (len(plan.used) > 1) + ["negative"] * link.inverted
             return ", ".join([f"from {names[source]} to {names[neuron]}", *notes])
 
         def column(name: str, value: Any, said: str) -> Value:
-            rows = [own + [None] * ((1 << size) - len(own)) for own in plan.links]
+            rows = [own + [None] * (row - len(own)) for own in plan.links]
             entries = [link and value(link) for own in rows for link in own]
             labels = tuple(
                 label(link, n) if link and link.weight else ""
@@ -246,7 +258,7 @@ class Folded(Beats):
                 for link in own
             )
             by_slot = [
-                {each for each in entries[at :: 1 << size] if each is not None}
+                {each for each in entries[at::row] if each is not None}
                 for at in range(len(plan.slots))
             ]
             if all(len(each) < 2 for each in by_slot):
@@ -264,20 +276,29 @@ class Folded(Beats):
             signals = [
                 each ^ full if (n, True) in inverted else each for n, each in enumerate(signals)
             ]
-        source = column(
-            "source",
-            lambda link: link.source if link.weight or plan.dense else None,
-            "which signal each link reads",
-        )
+        said = "which signal each link reads"
+        if plan.firsts:
+            first = self.table("first_source", neuron, Table(plan.firsts), "of each neuron's links")
+            source = self.named("source", narrowed(first + slot, (0, len(signals) - 1)), said)
+        else:
+            source = column("source", lambda k: k.source if k.weight or plan.dense else None, said)
         signal = self.choose("signal", source, signals)
-        if not fixed:
-            negative = column(
-                "negative",
-                lambda link: int(link.inverted) if link.weight else None,
-                "1 if a link's weight is negative",
+        digits = max(link.weight for own in plan.links for link in own).bit_length()
+        if (
+            not fixed and len(plan.links) * len(plan.slots) > 2 * MANY_LINKS
+        ):  # one word of block RAM holds both
+            said = "each link's weight: a 1 if it is negative, and then its size"
+            word = column("weight", lambda link: link.inverted << digits | link.weight, said)
+            negative, weight = word >> digits, wrap(word, digits)
+        else:
+            said = "1 if a link's weight is negative"
+            negative = (
+                0
+                if fixed
+                else column("negative", lambda k: int(k.inverted) if k.weight else None, said)
             )
-            signal = select(negative, signal ^ full, signal)
-        weight = column("weight", lambda link: link.weight, "the size of each link's weight")
+            weight = column("weight", lambda link: link.weight, "the size of each link's weight")
+        signal = signal if fixed else select(negative, signal ^ full, signal)
         kinds = list(self.model.links)
         which = column(
             "kind",

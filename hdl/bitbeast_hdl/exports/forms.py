@@ -5,6 +5,7 @@ from bitbeast_tools.errors import InputError, unknown
 
 from .estimate import luts
 from .folded import Folded
+from .gathering import MANY_LINKS, Gathering
 from .parallel import Parallel
 from .shell import Shell
 
@@ -21,6 +22,15 @@ _FEW_LINKS = 12
 """With so few, logic for each may be smaller than the sequence that would share it."""
 
 
+def _packing(unrolled: Unrolled) -> list[tuple[int, int]]:
+    """For many links of large weights: a beat so long that each takes one entry of block RAM."""
+    if len(unrolled.controller.network.wiring.sources) <= MANY_LINKS:
+        return []
+    plan = Gathering(unrolled.golden(), list(unrolled.updates), unrolled.updates, 0)
+    beat = 1 << max((link.weight for own in plan.links for link in own), default=0).bit_length()
+    return [(beat, beat - 1)] * (beat > FOLDINGS[0][0])
+
+
 def design(
     unrolled: Unrolled, goal: str = "area", clocks: float | None = None, watched: bool = False
 ) -> Shell:
@@ -29,10 +39,11 @@ def design(
         raise InputError(unknown("thing to optimise", goal, GOALS))
     network, found = unrolled.controller.network, list[Shell]()
     clocks = clocks or network.model.tick * _CLOCK_HZ * _SHARE
-    tries = [*((each, clocks) for each in FOLDINGS), (FOLDINGS[-1], _LAST_RESORT * clocks)]
-    for folding, most in tries if goal.lower() == "area" else ():
-        if not found and (folded := Folded(unrolled, *folding, watched)).cycles <= most:
+    for folding in (*_packing(unrolled), *FOLDINGS) if goal.lower() == "area" else ():
+        most = clocks * (_LAST_RESORT if folding == FOLDINGS[-1] else 1)
+        if (folded := Folded(unrolled, *folding, watched)).cycles <= most:
             found.append(folded)
+            break
     small = len(network.wiring.sources) <= _FEW_LINKS and len(unrolled.updates) <= 4
     if found and small and (brief := Folded(unrolled, *BRIEF, watched)).cycles <= clocks:
         found.append(brief)

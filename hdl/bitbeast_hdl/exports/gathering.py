@@ -10,6 +10,8 @@ from bitbeast_model.golden import Golden
 from bitbeast_model.links import AnyOf
 from bitbeast_model.operations import Value
 
+MANY_LINKS = 256
+"""With more, their tables fill block RAM, and are worth some logic to keep short."""
 _DENSE = 2.5
 """Every neuron visits every source, unless those are so many times the most that one reads."""
 
@@ -29,8 +31,15 @@ class Gathering:
     """
 
     def __init__(
-        self, golden: Golden, turns: Sequence[int], live: Container[int], stride: int
+        self,
+        golden: Golden,
+        turns: Sequence[int],
+        live: Container[int],
+        stride: int,
+        rolling: bool = False,
     ) -> None:
+        """If it is `rolling`, the neurons' signals move round by one place after each turn."""
+        self.rolling, places = rolling, {neuron: place for place, neuron in enumerate(turns)}
         self._model = model = golden.network.model
         self.stride = stride
         factors, constants = (
@@ -44,6 +53,8 @@ class Gathering:
                     if self._is_any(kind)
                     else (model.term(kind, weight, code) for code in (0, 1))
                 )
+                if rolling and source in places:
+                    source = turns[places[source] - places[neuron]]
                 own[kind, source] += at_1 - at_0
                 constant[kind] += at_0
         self.units = {
@@ -66,8 +77,21 @@ class Gathering:
         ]
         shares = [max(len(own[n]) for own in pieces) for n in range(len(self.sources))]
         widest = max(sum(map(len, own)) for own in pieces)
-        self.dense = sum(shares) <= _DENSE * widest
-        if self.dense:
+        read = [[n for n, each in enumerate(own) if each] or [0] for own in pieces]
+        band = max(own[-1] + 1 - own[0] for own in read)
+        self.dense, self.firsts = sum(shares) <= _DENSE * widest, tuple[int, ...]()
+        """If each neuron visits a run of sources, as those of a layer do, where its run begins."""
+        banded = band <= min(_DENSE * widest, len(shares) / 1.5)
+        if banded and len(turns) * widest > MANY_LINKS and max(shares) == 1:
+            self.firsts = tuple(min(own[0], len(shares) - band) for own in read)
+            self.dense, self.links = (
+                True,
+                [
+                    [(own[n] or [Link(n)])[0] for n in range(first, first + band)]
+                    for own, first in zip(pieces, self.firsts, strict=True)
+                ],
+            )
+        elif self.dense:
             self.links = [
                 [
                     link

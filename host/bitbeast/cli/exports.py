@@ -41,7 +41,7 @@ def export(
     format: Annotated[str, o.text("verilog, c, arduino, json, champion, urdf or mjcf.")] = "json",
     name: Annotated[str | None, o.text("Of the files, and the module or functions.")] = None,
     seed: Annotated[int | None, o.number("Picks the first state, and the noise.")] = None,
-    ticks: Annotated[int | None, o.number("Of the test vectors; 500 by default.")] = None,
+    ticks: Annotated[int | None, o.number("Of the test vectors; up to 500 by default.")] = None,
     optimise: Annotated[
         str | None, o.text("Verilog for area (the default) or speed.", "area|speed")
     ] = None,

@@ -1,6 +1,8 @@
 """Makes a tiny integer controller of a trained policy. See docs/tutorials/policy.md."""
 
 from collections.abc import Mapping
+from copy import copy
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -24,6 +26,7 @@ from bitbeast.runs.evolution import Progress, unwatched
 from bitbeast.runs.history import Summary
 from bitbeast.runs.specimen import Source
 from bitbeast.runs.vetting import vet
+from bitbeast.searches.es import EvolutionStrategy
 from bitbeast.tasks.base import Job
 from bitbeast.tasks.control import BodySettings, ControlTask
 from bitbeast_model.documents import lower_keys
@@ -33,14 +36,18 @@ from bitbeast_tools.process import announce
 
 _STUDENT = {"search": "es", "model": "linear", "scaling": "learnt", "gains": False, "bias": True}
 _STUDENT |= {"timing": "ordered", "start": "rest", "trims": False, "mirrored": False}
-_EVOLUTION = {"generations": 30, "population": 33, "episodes": 1, "spread": 0.1, "withheld": 0.0}
-_EVOLUTION |= {"candidates": 6, "validation_episodes": 60}
+_EVOLUTION: dict[str, Any] = {"population": 33, "episodes": 1, "spread": 0.1, "withheld": 0.0}
+_EVOLUTION |= {"candidates": 4, "validation_episodes": 40, "integrator": "stock", "horizon": 0}
+_GENERATIONS, _TICKS = (5, 30), 200_000
+"""Evolution has about so many ticks, within those limits."""
 _SHAPES = [(0, 1), (1, 4), (1, 8), (1, 16), (2, 16), (2, 24)]
 """Hidden layers, and the neurons of each, from the smallest."""
-_ROUNDS, _RATES = 10, (0.03, 0.001)
-"""Of fitting and collecting; and the first and the last step size."""
-_CHOICES, _JUDGED = 3, 30
-"""The last rounds, whose best is taken; and the episodes that judge each."""
+_HELP, _RATES = (0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0, 0, 0), (0.01, 0.004, 0.002)
+"""The teacher's share of the ticks in each round; and Adam's step before, after, and last."""
+_HELD = (0, 0, 0.36, 0.64, 0.84, 0.96, 1)
+"""The share of weights that have been rounded, before each further round and after the last."""
+_TRIES, _JUDGED, _HOPELESS = 4, 30, 0.85
+"""At rounding; the episodes that judge each; and the share of `keep` below which to go larger."""
 
 
 class _Attempt(NamedTuple):
@@ -69,12 +76,14 @@ def _score(task: ControlTask, policy: Policy, purpose: str, episodes: int) -> fl
 class _School:
     """Fits students, which share their lessons, and notes what it `tried`."""
 
-    def __init__(self, teacher: Source | Function, given: Mapping[str, Any]) -> None:
-        self._given, self.tried = given, list[dict[str, Any]]()
+    def __init__(self, teacher: Source | Function, given: Mapping[str, Any], keep: float) -> None:
+        self._given, self.keep, self.tried = given, keep, list[dict[str, Any]]()
         task = self._task_with(_shape(*_SHAPES[0]))
         self.teacher = teacher_for(teacher, task)
-        self._lessons = Lessons(task, self.teacher)
-        self._lessons.add(None, 4000)
+        self._first = Lessons(task, self.teacher)
+        ticks = self._first.add(task.baselines()["none"], 8000, helped=0.9)
+        generations = int(np.clip(_TICKS / ticks / task.experiment.population, *_GENERATIONS))
+        self._given = {"generations": generations, **given}
         self._least, self._most = (
             _score(task, each, "judging", _JUDGED)
             for each in (task.baselines()["none"], self.teacher)
@@ -89,22 +98,35 @@ class _School:
         settings = find_task(self._given.get("task")).Settings
         if not issubclass(settings, BodySettings):
             raise InputError(f"{self._given['task']} evolves its body, so no teacher can drive it")
-        ours = {key: value for key, value in _STUDENT.items() if key in settings.model_fields}
-        task = make_task(resolve(_EVOLUTION | dict(self._given) | ours | dict(keys)))
+        known = {*settings.model_fields, *EvolutionStrategy.Settings.model_fields}
+        usual, ours = ({k: v for k, v in e.items() if k in known} for e in (_EVOLUTION, _STUDENT))
+        task = make_task(resolve(usual | dict(self._given) | ours | dict(keys)))
         assert isinstance(task, ControlTask)
         return task
 
-    def attempt(self, shape: tuple[int, int], bits: Any) -> _Attempt:
-        student = Student(task := self._task_with(_shape(*shape) | {"bits": bits}), self._lessons)
-        fits = []
-        for left, rate in zip(range(_ROUNDS, 0, -1), np.geomspace(*_RATES, _ROUNDS), strict=True):
-            student.learn(150 + student.weights, rate)
-            policy = task.policy(genome := student.genome())
-            if left <= _CHOICES:  # a small loss does not always make a good controller
-                fits.append((_score(task, policy, "judging", _JUDGED), genome))
-            self._lessons.add(policy, 1000 + 5 * student.weights)
-        score, genome = max(fits, key=lambda fit: fit[0])
-        kept = (score - self._least) / (self._most - self._least)
+    def attempt(self, shape: tuple[int, int], bits: Any, largest: bool = False) -> _Attempt:
+        """Until its weights are rounded, a student drives with weights of 8 bits."""
+        task = self._task_with(keys := _shape(*shape) | {"bits": bits})
+        fine = self._task_with(keys | {"weight_bits": 8}) if task.model.bits else task
+        unrounded = Student(task, lessons := copy(self._first))
+        steps, states = 150 + 3 * unrounded.weights // 2, 1000 + 4 * unrounded.weights
+        for helped, rate in zip(_HELP, np.geomspace(*_RATES[:2], len(_HELP)), strict=True):
+            unrounded.learn(steps, rate)
+            lessons.add(fine.policy(unrounded.genome(fine)), states, helped)
+        fits = list[tuple[float, Genome]]()
+        for _ in range(_TRIES):  # a small loss does not always make a good controller
+            student = unrounded.twin()
+            rates = np.geomspace(*_RATES[1:], len(_HELD) - 1)
+            for held, rate in zip(pairwise(_HELD), rates, strict=True):
+                student.learn(steps, rate, held)
+                lessons.add(fine.policy(student.genome(fine)), states // 2)
+            genome = student.genome(task)
+            fits.append((_score(task, task.policy(genome), "judging", _JUDGED), genome))
+            score, genome = max(fits, key=lambda fit: fit[0])
+            kept = (score - self._least) / (self._most - self._least)
+            sure = kept >= (1 + self.keep) / 2  # the best of several flatters, so it needs a margin
+            if sure or (kept < _HOPELESS * self.keep and not largest):
+                break
         facts = {
             "bits": task.experiment.bits,
             "layers": shape[0],
@@ -121,7 +143,7 @@ def _choose(school: _School, shapes: list[tuple[int, int]], bits: Any, keep: flo
     """The first shape that is good enough at 4 bits, and narrower if it can be. Or else wider."""
     attempts = {}
     for shape in shapes:
-        attempts[shape] = school.attempt(shape, bits or 4)
+        attempts[shape] = school.attempt(shape, bits or 4, largest=shape == shapes[-1])
         if attempts[shape].kept >= keep:
             break
     best = attempts[shape := max(attempts, key=lambda each: attempts[each].kept)]
@@ -174,7 +196,7 @@ def distil(
     (given, setup), folder = Setup.split(settings | keys), Path(out)
     store.check_vacant(folder)
     with threadpool_limits(1):  # so that it repeats
-        school = _School(teacher, given)
+        school = _School(teacher, given, keep)
         best = _choose(school, shapes, bits, keep)
     episodes = best.task.experiment.test_episodes
     findings = {"teacher": _score(best.task, school.teacher, "test", episodes), "keep": keep}

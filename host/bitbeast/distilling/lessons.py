@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from random import Random
 from typing import Any, Self
 
 import numpy as np
@@ -20,24 +21,24 @@ _KEPT, _LONGEST = 120_000, 2000
 
 @dataclass(eq=False)
 class _Watched(Policy):
-    """Any student acts, and `notes` gets the readings and the teacher's commands."""
+    """The teacher acts for a share `helped` of ticks. `notes` has readings and its commands."""
 
     teacher: Policy
-    student: Policy | None
+    student: Policy
+    helped: float
     notes: list[tuple[Any, Any]] = field(default_factory=list)
 
     def fresh(self) -> Self:
-        return replace(
-            self, teacher=self.teacher.fresh(), student=self.student and self.student.fresh()
-        )
+        return replace(self, teacher=self.teacher.fresh(), student=self.student.fresh())
 
     def reset(self, seed: int = 0) -> None:
-        for each in filter(None, (self.teacher, self.student)):
-            each.reset(seed)
+        self._lot = Random(seed).random
+        self.teacher.reset(seed)
+        self.student.reset(seed)
 
     def predict(self, observation: Any) -> Any:
         self.notes.append((list(observation), taught := self.teacher.predict(observation)))
-        return self.student.predict(observation) if self.student else taught
+        return taught if self._lot() < self.helped else self.student.predict(observation)
 
 
 def _outputs(motor: Motor, commands: np.ndarray) -> np.ndarray:
@@ -58,20 +59,21 @@ class Lessons:
         self.readings = np.empty((0, len(task.sensors)))
         self.wanted = np.empty((0, sum(len(motor.outputs) for motor in task.motors)))
 
-    def _episode(self, student: Policy | None) -> Sequence[tuple[Any, Any]]:
-        task, watched = self._task, _Watched(self._teacher, student)
+    def _episode(self, student: Policy, helped: float) -> Sequence[tuple[Any, Any]]:
+        task, watched = self._task, _Watched(self._teacher, student, helped)
         seeds = episode_seeds(task.experiment, "lesson", 1, next(self._rounds))
         physics = task.physics(task.engines_of(task.training)[0])
         play(task, [Job(None, seeds, physics, policy=watched)])
         return watched.notes[:: -(-len(watched.notes) // _LONGEST) or 1]
 
-    def add(self, student: Policy | None, states: int) -> None:
-        """Whole episodes, until they have so many states."""
-        notes = list[tuple[Any, Any]]()
-        for _ in range(states):
-            if len(notes := [*notes, *self._episode(student)]) >= states:
-                break
+    def add(self, student: Policy, states: int, helped: float = 0) -> float:
+        """Whole episodes, until they have so many states. Returns the states of one, on average."""
+        notes, episodes = list[tuple[Any, Any]](), 0
+        while max(len(notes), episodes) < states:
+            notes += self._episode(student, helped)
+            episodes += 1
         readings, commands = (np.array(each, float) for each in zip(*notes, strict=True))
         wanted = np.hstack(list(map(_outputs, self._task.motors, commands.T)))
         self.readings = np.vstack([self.readings, readings[:, self._task.sources]])[-_KEPT:]
         self.wanted = np.vstack([self.wanted, wanted])[-_KEPT:]
+        return len(notes) / episodes

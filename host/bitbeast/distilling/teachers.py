@@ -1,10 +1,8 @@
 """A trained policy from elsewhere, as one of ours. Nothing is unpickled."""
 
 import re
-from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +24,14 @@ _PICKLES = (".zip", ".pt", ".pth", ".pkl", ".pickle", ".ckpt")
 class _Foreign(Policy):
     """It is given the sensors' values in a row. A choice may be answered with a score for each."""
 
-    source: Any
+    function: Function
     places: Sequence[int]
     motors: Sequence[Motor]
 
-    @abstractmethod
-    def _function(self) -> Function: ...
-
     def predict(self, observation: Any) -> list[float]:
-        function, row = self._function(), np.take(observation, self.places)
+        row = np.take(observation, self.places)
         try:
-            answer = function(row)
+            answer = self.function(row)
             values = np.ravel(answer[0] if _is_with_state(answer) else answer).astype(float)
         except InputError:
             raise
@@ -70,16 +65,13 @@ def _is_with_state(answer: Any) -> bool:
     return isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None
 
 
-@cache
-def _named(text: str) -> Function:
-    file, _, name = text.rpartition(":")
+def _named(file: str, name: str) -> Function:
     module, _ = plugins.run_file(file, "bitbeast_teacher", "teacher")
     if not callable(function := getattr(module, name, None)):
         raise InputError(f"{file}: {unknown('function', name, plugins.own(module))}")
     return function
 
 
-@cache
 def _session(file: Path) -> Function:
     runtime = extra("onnxruntime", "distil")
     (options := runtime.SessionOptions()).intra_op_num_threads = 1
@@ -111,26 +103,14 @@ def _session(file: Path) -> Function:
     return act
 
 
-class _Onnx(_Foreign):
-    def _function(self) -> Function:
-        return _session(self.source)
-
-
-class _Python(_Foreign):
-    def _function(self) -> Function:
-        return self.source if callable(self.source) else _named(self.source)
-
-
 def teacher_for(source: Source | Function, task: ControlTask) -> Policy:
     """From an ONNX file, FILE.py:NAME, a function, or a run or a controller of ours."""
     text = str(source).strip()
     ends = task.sources, task.motors
-    _named.cache_clear()
-    _session.cache_clear()
     if callable(source):
-        return _Python(source, *ends)
+        return _Foreign(source, *ends)
     if found := re.fullmatch(r"(.*\.py):(\w+)", text, re.I):
-        return _Python(f"{Path(found[1]).absolute()}:{found[2]}", *ends)
+        return _Foreign(_named(found[1], found[2]), *ends)
     if text.lower().endswith(".py"):
         raise InputError(f"name the teacher's function too, as in {text}:act")
     if text.lower().endswith(_PICKLES):
@@ -139,5 +119,5 @@ def teacher_for(source: Source | Function, task: ControlTask) -> Policy:
             "or load it yourself in a function and give FILE.py:NAME"
         )
     if text.lower().endswith(".onnx"):
-        return _Onnx(Path(text).absolute(), *ends)
+        return _Foreign(_session(Path(text)), *ends)
     return task.connect(controller_of(source))

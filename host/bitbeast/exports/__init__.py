@@ -23,12 +23,12 @@ Files = dict[str, str]
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What to export. `ticks` is the length of the test vectors."""
+    """What to export."""
 
     source: Source
     name: str = "controller"
     seed: int = 0
-    ticks: int = 500
+    ticks: int | None = None
     optimise: str = "area"
     fmax: bool = False
     pins: str | Path | None = None
@@ -36,6 +36,10 @@ class ExportRequest:
     @cached_property
     def controller(self) -> Controller:
         return controller_of(self.source)
+
+    def vectors(self, clocks: int = 1) -> int:
+        """How many ticks to test. If each takes many `clocks`, a simulator has time for fewer."""
+        return self.ticks or min(500, max(20, 3_000_000 // clocks))
 
     def unrolled(self, *, tabulate: bool) -> Unrolled:
         return unroll(self.controller, slot_seed(replay_seed(self.seed)), tabulate=tabulate)
@@ -87,7 +91,7 @@ def export(
     *,
     name: str = ExportRequest.name,
     seed: int = ExportRequest.seed,
-    ticks: int = ExportRequest.ticks,
+    ticks: int | None = None,
     optimise: str = ExportRequest.optimise,
     fmax: bool = False,
     pins: str | Path | None = None,
@@ -111,7 +115,7 @@ def export(
         raise InputError("--pins is for --format arduino; for an FPGA, give it to `build`")
     if name != ExportRequest.name:
         check_name(name)
-    if not 1 <= request.ticks <= MAX_TICKS:
+    if ticks is not None and not 1 <= ticks <= MAX_TICKS:
         raise InputError(f"ticks must be 1 to {MAX_TICKS:,}, not {request.ticks}")
     write: Writer = resolve_name(_WRITERS[format.lower()])
     files, measured = write(request)

@@ -13,7 +13,7 @@ _AVR_VECTOR_BYTES = 6000
 def write(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
     name, unrolled = request.name, request.unrolled(tabulate=False)
     files = {f"{name}.c": source(unrolled, name), f"{name}.h": header(unrolled, name)}
-    every = vectors(unrolled, request.ticks)
+    every = vectors(unrolled, request.vectors())
     few = every[: _AVR_VECTOR_BYTES // (2 * sum(map(len, every[0]))) + 1]
     avr = footprint.on_avr(files | {f"{name}_test.c": companions.test(unrolled, name, few)}, name)
     # The Arduino tools build one folder, named after its sketch.

@@ -32,7 +32,7 @@ def luts(source: Source) -> int:
 def write(request: ExportRequest) -> tuple[Files, dict[str, Any]]:
     name, unrolled = request.name, request.unrolled(tabulate=True)
     text = verilog(machine := design(unrolled, request.optimise), name)
-    bench = test_bench(machine, name, vectors(unrolled, request.ticks))
+    bench = test_bench(machine, name, vectors(unrolled, request.vectors(machine.cycles)))
     cost = silicon.measure(machine, name, request.fmax)
     remember_cost(request.controller, cost)
     return {f"{name}.v": text, f"{name}_tb.v": bench}, cost

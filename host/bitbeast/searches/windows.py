@@ -11,6 +11,11 @@ _INHERITED = 1e6
 """The readings that an ancestor's windows count for."""
 
 
+def usable(reach: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """A sensor that has never moved gets a reach of 1."""
+    return np.where(reach > 1e-30 + 1e-12 * np.abs(centre), reach, 1.0)
+
+
 class Windows:
     """The mean and the variance of every reading so far."""
 
@@ -43,10 +48,9 @@ class Windows:
         self._variance = (counts * spreads).sum(axis=0) / self._count
 
     def current(self) -> np.ndarray | None:
-        """A centre and a reach for each sensor. One that has never moved gets a reach of 1."""
+        """A centre and a reach for each sensor."""
         if not self._count:
             return None
-        reach = _DEVIATIONS * np.sqrt(np.maximum(self._variance, 0))
-        reach = np.where(reach > 1e-30 + 1e-12 * np.abs(self._mean), reach, 1.0)
+        reach = usable(_DEVIATIONS * np.sqrt(np.maximum(self._variance, 0)), self._mean)
         unit = np.ldexp(1.0, np.frexp(reach)[1] - 9)  # so that they are short in JSON
         return np.round([self._mean / unit, reach / unit]) * unit
