@@ -12,6 +12,8 @@ import bitbeast
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "bitbeast"]
+COMPOUNDS = ["sigmoid+sine+if", "linear+ekeberg+veto+square@2"]
+"""The plainest mixture, and a delayed one whose members differ in levels, kinds and noise."""
 SMALL = {
     "population": 6,
     "generations": 2,

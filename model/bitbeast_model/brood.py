@@ -82,12 +82,12 @@ class Brood:
         tables: np.ndarray,
     ) -> Self:
         """Each array has a row for each member, whose neurons have the fan-ins of `like`."""
-        if like.model.kind_parameter:
+        kinds = kinds if kinds.size else np.zeros(weights.shape, np.int32)
+        if like.model.derives_kinds:
             sources = np.array([each.sources for each in wirings])
-            kinds = link_kinds(like.model, sources, parameters, like.wiring.inputs)
+            kinds = link_kinds(like.model, like.wiring, sources, parameters, kinds.astype(np.int32))
         if like.model.has_table:
             weights = np.broadcast_to(like.synapse_weights, weights.shape)
-        kinds = kinds if kinds.size else np.zeros(weights.size, np.int32)
         return cls(like, wirings, weights.ravel(), parameters, kinds.ravel(), tables)
 
     def _spread(self, values: np.ndarray, fill: int) -> np.ndarray:

@@ -158,6 +158,9 @@ class Controller:
             np.array([_kind(model, link) for link in in_order]),
             np.array([entry for _, table in neurons for entry in table]),
         )
+        for link, kind in zip(in_order, network.kinds, strict=True):
+            if link.kind not in (None, list(model.links)[kind]):
+                raise InputError(f"a neuron of the type of {link.to!r} takes no {link.kind} links")
         entered = {name.strip().lower() for name in file.sensors}
         bare: list[Sensor | Motor] = [s for s in sensors if s.name.strip().lower() not in entered]
         bare += [motor for motor in motors if motor.name not in file.motors]
@@ -169,10 +172,11 @@ class Controller:
         neurons = {}
         tables = np.split(network.tables, network.table_starts[1:])
         for name, codes, table in zip(self.neurons, network.parameters, tables, strict=True):
+            unused = model.unused(model.type_of(codes))
             neurons[name] = {
                 key: _written(field, code)
                 for (key, field), code in zip(model.parameter_fields.items(), codes, strict=True)
-                if not (field.optional and code == field.absent)
+                if key not in unused and not (field.optional and code == field.absent)
             } | ({"table": table.tolist()} if model.has_table else {})
         links = [
             {"from": names[source], "to": names[target]}
@@ -261,7 +265,11 @@ def _code(field: Field, given: Any, what: str) -> float:
 def _neuron(
     model: NeuronModel, name: str, given: dict[str, Any], entries: int
 ) -> tuple[list[float], list[float]]:
-    keys = [*model.parameters, *["table"] * model.has_table]
+    fields, unused = model.parameter_fields, set[str]()
+    if len(model.members) > 1:
+        member = _code(fields["type"], given.get("type"), f"the type of neuron {name!r}")
+        unused = model.unused(int(member))
+    keys = [*(key for key in fields if key not in unused), *["table"] * model.has_table]
     for key in given:
         if key not in keys:
             raise InputError(f"neuron {name!r}: {unknown('parameter', key, keys)}")
@@ -270,8 +278,10 @@ def _neuron(
         raise InputError(f"neuron {name!r} needs a table of {entries} entries")
     return (
         [
-            _code(field, given.get(key), f"the {key} of neuron {name!r}")
-            for key, field in model.parameter_fields.items()
+            field.limits[0]
+            if key in unused
+            else _code(field, given.get(key), f"the {key} of neuron {name!r}")
+            for key, field in fields.items()
         ],
         [_code(model.signal, entry, f"each entry of neuron {name!r}") for entry in table],
     )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +23,9 @@ SIGNAL = Range(0, 1)
 
 Neuron = Any
 """What a model's methods are given: an attribute for each parameter, variable and kind of link."""
+
+AtLinks = Callable[[str], np.ndarray]
+"""From a parameter's name to its code at one end of each link. An input's is 0."""
 
 
 @dataclass(frozen=True)
@@ -65,23 +68,23 @@ class NeuronModel:
     with numbers they are the golden model, and traced they become the C and the gateware.
     """
 
-    name: ClassVar[str]
+    name: str
     weight: Range | None = None
-    unit_weights: ClassVar[bool] = False
+    unit_weights: bool = False
     """Its weights are 1, unless an experiment or a controller's file says otherwise."""
-    links: ClassVar[Mapping[str, Gather]] = {"input": Sum()}
+    links: Mapping[str, Gather] = {"input": Sum()}
     """The kinds of link. A neuron sees what each one gathered under its name."""
     parameters: Mapping[str, Declaration] = {}
     """What evolves, besides the weights."""
-    state: ClassVar[Mapping[str, Declaration]] = {}
+    state: Mapping[str, Declaration] = {}
     """What a neuron remembers and keeps to itself, at `state_bits`."""
-    signals: ClassVar[Mapping[str, Declaration]] = {"output": SIGNAL}
+    signals: Mapping[str, Declaration] = {"output": SIGNAL}
     """What links and motors can read, at `bits`."""
-    motor: ClassVar[str] = "output"
+    motor: str = "output"
     """The signal that drives a motor."""
-    noise_bits: ClassVar[int] = 0
+    noise_bits: int = 0
     """Fresh random bits that each update sees as `noise`, up to 16."""
-    kind_parameter: ClassVar[str | None] = None
+    kind_parameter: str | None = None
     """A `Choice` of the source neuron that decides a link's kind. Inputs give the first kind."""
 
     def __init__(self, widths: Widths, tick: float = DEFAULT_TICK) -> None:
@@ -99,6 +102,8 @@ class NeuronModel:
         self.has_table = any(isinstance(gather, Address) for gather in self.links.values())
         self.has_equations = type(self).equations is not NeuronModel.equations
         self.chooses_kinds = len(self.links) > 1 and not self.kind_parameter
+        self.derives_kinds = bool(self.kind_parameter)
+        """Whether `link_kinds` has a say."""
         self._check_declarations()
         if self.bits is not None:
             self.prepare()
@@ -130,6 +135,23 @@ class NeuronModel:
 
     def step(self, n: Neuron) -> dict[str, Value]:
         return self.equations(n) if self.bits is None else self.update(n)
+
+    def link_kinds(self, chosen: np.ndarray, source: AtLinks, target: AtLinks) -> np.ndarray:
+        """Each link's position in `links`, from the one `chosen` for it and from its two ends."""
+        return source(self.kind_parameter) if self.kind_parameter else chosen
+
+    @property
+    def members(self) -> tuple[NeuronModel, ...]:
+        """The plain models that it is made of. With several, the first parameter is `type`."""
+        return (self,)
+
+    def type_of(self, codes: Sequence[Any] | np.ndarray) -> int:
+        """The place in `members` of the neuron that has these parameters."""
+        return int(codes[0]) if len(self.members) > 1 else 0
+
+    def unused(self, member: int) -> set[str]:
+        """The parameters that mean nothing to a neuron of that type."""
+        return set()
 
     def term(self, kind: str, weight: Value, signal: Value) -> Value:
         """What one link adds to its kind's total. An `Address` link's weight is its position."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from operator import index
 
@@ -139,12 +139,21 @@ def table_sizes(model: NeuronModel, wiring: Wiring) -> np.ndarray:
 
 
 def link_kinds(
-    model: NeuronModel, sources: np.ndarray, parameters: np.ndarray, inputs: int
+    model: NeuronModel,
+    like: Wiring,
+    sources: np.ndarray,
+    parameters: np.ndarray,
+    chosen: np.ndarray,
 ) -> np.ndarray:
-    """Where a link's source decides its kind. Further axes, for many networks, come first."""
-    own = parameters[..., list(model.parameters).index(model.kind_parameter or "")]
-    effects = np.concatenate([own, np.zeros((*own.shape[:-1], inputs))], -1).astype(np.int32)
-    return np.take_along_axis(effects, sources, -1)
+    """Where a link's ends have a say in its kind. Further axes, for many networks, come first."""
+
+    def at(ends: np.ndarray, name: str) -> np.ndarray:
+        own = parameters[..., list(model.parameters).index(name)]
+        codes = np.concatenate([own, np.zeros((*own.shape[:-1], like.inputs))], -1)
+        return np.take_along_axis(codes.astype(np.int32), ends, -1)
+
+    targets = np.broadcast_to(like.targets, sources.shape)
+    return model.link_kinds(chosen, partial(at, sources), partial(at, targets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +162,7 @@ class Network:
 
     `weights` has one for each link, `parameters` a row for each neuron, and `tables` the neurons'
     own tables end to end. `kinds` holds each link's position in `model.links`; it may be left out
-    where the model has one kind or takes it from the source.
+    where the model has one kind or takes it from a link's ends.
     """
 
     model: NeuronModel
@@ -175,13 +184,13 @@ class Network:
         if model.has_table or len(self.tables):
             entries = int(table_sizes(model, wiring).sum())
             self._hold("tables", (entries,), model.dtype, *model.signal.limits)
-        if model.kind_parameter:
-            kinds = link_kinds(model, wiring.sources, self.parameters, wiring.inputs)
-            object.__setattr__(self, "kinds", kinds)
-        elif len(self.kinds):
+        if len(self.kinds):
             self._hold("kinds", (links,), np.dtype(np.int32), 0, len(model.links) - 1)
         else:
             object.__setattr__(self, "kinds", np.zeros(links, np.int32))
+        if model.derives_kinds:
+            kinds = link_kinds(model, wiring, wiring.sources, self.parameters, self.kinds)
+            object.__setattr__(self, "kinds", kinds)
 
     def _hold(
         self, name: str, shape: tuple[int, ...], dtype: np.dtype, low: object, high: object
@@ -196,10 +205,12 @@ class Network:
         object.__setattr__(self, name, held)
 
     def pruned(self) -> Network:
-        """The same network without its links of no weight."""
-        if (zero := self.model.weight_field.zero) is None:
+        """The same network without its links of no weight, or those that their targets ignore."""
+        model, wiring = self.model, self.wiring
+        if (zero := model.weight_field.zero) is None and len(model.members) == 1:
             return self
-        kept, wiring = self.weights != zero, self.wiring
+        listens = [bool(model.members[model.type_of(codes)].links) for codes in self.parameters]
+        kept = np.array(listens)[wiring.targets] & (self.weights != zero)
         feeds = [
             own[keep].tolist()
             for own, keep in zip(

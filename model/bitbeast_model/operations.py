@@ -25,6 +25,16 @@ def select(condition: Value, if_true: Value, if_false: Value) -> Value:
     return Traced("select", (condition, a, b), span)
 
 
+def choose(index: Value, values: Sequence[Value]) -> Value:
+    """`values[index]`, where the values too may be traced."""
+    if not isinstance(index, Traced):
+        return values[index]
+    chosen = values[-1]
+    for place, value in reversed(list(enumerate(values[:-1]))):
+        chosen = chosen if value is chosen else select(index == place, value, chosen)
+    return chosen
+
+
 def minimum(a: Value, b: Value) -> Value:
     return _extreme("min", min, a, b)
 

@@ -14,6 +14,8 @@ from bitbeast_tools.errors import InputError, unknown
 
 from . import neurons
 from .definition import DEFAULT_TICK, NeuronModel, Widths
+from .delayed import MAX_DELAY, Delayed
+from .mixture import MAX_MEMBERS, Mixture
 from .programs import trace
 from .tracing import ModelError
 
@@ -50,9 +52,11 @@ def built_in_models() -> list[str]:
     return sorted(_built_in())
 
 
-def plugin_of(model: NeuronModel) -> Path | None:
-    """The file that defines `model`, unless it is built in."""
-    return next((file for file, _, item in plugins.defined() if item is type(model)), None)
+def plugins_of(model: NeuronModel) -> list[Path]:
+    """The files that define `model` or its members. A built-in one has none."""
+    classes = [type(member) for member in model.members]
+    found = (file for file, _, item in plugins.defined() if any(item is cls for cls in classes))
+    return list(dict.fromkeys(found))
 
 
 def neuron_model(
@@ -63,19 +67,46 @@ def neuron_model(
     state_bits: int | None = None,
     tick: float = DEFAULT_TICK,
 ) -> NeuronModel:
-    """The model called `name`, at `bits` (1 to 8, or "float"). Equal calls give one object."""
-    if name.lower() not in _known():
-        problem = unknown("neuron model", name, sorted(_known()))
-        raise InputError(f"{problem} (a model of your own needs --plugin FILE.py)")
-    return _make(name.lower(), Widths.of(bits, weight_bits, state_bits), tick)
+    """The model called `name`, at `bits` (1 to 8, or "float"). Equal calls give one object.
+
+    A name such as `sigmoid+sine` mixes models, and one such as `sigmoid@3` adds delays.
+    """
+    return _make(*_parse(name), Widths.of(bits, weight_bits, state_bits), tick)
+
+
+def _parse(name: str) -> tuple[tuple[str, ...], int]:
+    """The members, and the longest delay."""
+    mixed, at, delay = name.lower().partition("@")
+    members, known = tuple(mixed.split("+")), _known()
+    if at and delay not in map(str, range(1, MAX_DELAY + 1)):
+        raise InputError(
+            f"the model {name!r} must end with its longest delay, @1 to @{MAX_DELAY}, "
+            "as in sigmoid+sine@3"
+        )
+    if len(members) > MAX_MEMBERS:
+        raise InputError(f"a mixture has up to {MAX_MEMBERS} members, not {len(members)}: {name!r}")
+    for member in members:
+        if name and not member:
+            raise InputError(f"the model {name!r} lacks a name; write it as in sigmoid+sine@3")
+        if member not in known:
+            problem = unknown("neuron model", member, sorted(known))
+            raise InputError(f"{problem} (a model of your own needs --plugin FILE.py)")
+        if members.count(member) > 1:
+            raise InputError(f"the model {name!r} names {member} more than once")
+    return members, int(delay or 0)
 
 
 @cache
-def _make(name: str, widths: Widths, tick: float) -> NeuronModel:
-    cls = _known()[name]
-    model = cls(widths, tick)
+def _make(members: tuple[str, ...], delay: int, widths: Widths, tick: float) -> NeuronModel:
+    model: NeuronModel
+    if delay:
+        model = Delayed(_make(members, 0, widths, tick), delay)
+    elif len(members) > 1:
+        model = Mixture([_make((name,), 0, widths, tick) for name in members])
+    else:
+        model = _known()[members[0]](widths, tick)
     trace(model)  # refuses a faulty definition, on every backend alike
-    copyreg.pickle(cls, lambda sent: (_receive, (list(plugins.loaded()), sent.settings())))
+    copyreg.pickle(type(model), lambda sent: (_receive, (list(plugins.loaded()), sent.settings())))
     return model
 
 

@@ -12,10 +12,11 @@ from bitbeast_model.samples import random_network
 from bitbeast_model.tracing import Program, variable
 from bitbeast_tools.compiler import c_library
 from expressions import expressions, operands
+from helpers import COMPOUNDS
 
 
 @pytest.mark.parametrize("bits", [1, 4, 7, "float"])
-@pytest.mark.parametrize("name", built_in_models())
+@pytest.mark.parametrize("name", [*built_in_models(), *COMPOUNDS])
 def test_the_kernel_follows_the_golden_model(name, bits):
     if (name, bits) == ("logical", "float"):
         pytest.skip("it has no floating-point form")

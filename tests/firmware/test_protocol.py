@@ -16,6 +16,7 @@ from bitbeast_sim.compiled import Compiled, Conversation, compile_design
 from bitbeast_sim.exercise import Exercise, perform
 from bitbeast_sim.faulty import refusals
 from bitbeast_tools.compiler import c_library
+from helpers import COMPOUNDS
 
 PORT = """
 #include "link.c"
@@ -62,7 +63,7 @@ class Ported:
 CELLS = [(name, (4, 1, 8, 3)[index % 4]) for index, name in enumerate(built_in_models())]
 
 
-@pytest.mark.parametrize(("name", "bits"), [*CELLS, ("logical", 2)])
+@pytest.mark.parametrize(("name", "bits"), [*CELLS, ("logical", 2), (COMPOUNDS[1], 5)])
 def test_the_firmware_follows_the_golden_model_and_survives_any_network(name, bits):
     core = mcu_core(neuron_model(name, bits), ram_bytes=16_000)
     conversation = Conversation(Ported(core))

@@ -11,11 +11,12 @@ from bitbeast.backends import Setup
 from bitbeast_model import built_in_models, neuron_model
 from bitbeast_model.network import TIMINGS
 from bitbeast_model.samples import random_network
-from helpers import ROOT, SMALL, cli_json, flags
+from helpers import COMPOUNDS, ROOT, SMALL, cli_json, flags
 
 VIRTUAL = {"backend": "fpga", "port": "virtual"}
 OTHER_WIDTHS = cycle((5, 6, 8, 1, 7, 2, 3))
-CORES = [(name, bits) for name in built_in_models() for bits in (4, next(OTHER_WIDTHS))]
+NAMES = [*built_in_models(), *COMPOUNDS]
+CORES = [(name, bits) for name in NAMES for bits in (4, next(OTHER_WIDTHS))]
 
 
 def cells(values, in_ci):
@@ -56,7 +57,7 @@ def test_they_agree_with_mixed_widths():
     agree(neuron_model("beer", 3, weight_bits=5, state_bits=16), 15, 100)
 
 
-@pytest.mark.parametrize(("name",), cells([(name,) for name in built_in_models()], [("tanh",)]))
+@pytest.mark.parametrize(("name",), cells([(name,) for name in NAMES], [("tanh",)]))
 def test_a_model_evolves_alike_on_the_soft_core(tmp_path, name):
     settings = SMALL | {"model": name, "jobs": 1}
     native = bitbeast.evolve("pole", tmp_path / "a", **settings)
@@ -65,7 +66,7 @@ def test_a_model_evolves_alike_on_the_soft_core(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name",), cells([(name,) for name in built_in_models()], [("logical",), ("oscillator",)])
+    ("name",), cells([(name,) for name in NAMES], [("logical",), ("oscillator",)])
 )
 def test_a_model_evolves_alike_on_the_virtual_board(tmp_path, name):
     native = bitbeast.evolve("pole", tmp_path / "a", model=name, jobs=1, **SMALL)
@@ -87,6 +88,15 @@ def test_a_users_model_evolves_and_passes_its_benches(tmp_path):
         "benches": 2,
         "failures": {},
     }
+
+
+def test_a_users_model_mixes(tmp_path):
+    settings = [*PLUGIN[:-1], "sine+noisy_relu@1", "--engine", "analytic", *flags(SMALL)]
+    native = cli_json("evolve", "pole", *settings, "--jobs", 2, "--out", tmp_path / "a")
+    golden = cli_json("evolve", "pole", *settings, "--backend", "golden", "--out", tmp_path / "b")
+    assert native["digest"] == golden["digest"]
+    with pytest.raises(bitbeast.InputError, match="--plugin"):
+        bitbeast.evaluate(tmp_path / "a")
 
 
 @pytest.mark.accept

@@ -23,7 +23,7 @@ from bitbeast_model.network import TIMINGS
 from bitbeast_model.samples import random_network
 from bitbeast_model.unrolled import unroll
 from bitbeast_model.vectors import vectors
-from helpers import ROOT, SMALL, cli_json, needs
+from helpers import COMPOUNDS, ROOT, SMALL, cli_json, needs
 
 STRICT = "gcc -std=c99 -pedantic -Wall -Wextra -Werror -fsanitize=undefined -fno-sanitize-recover"
 HOSTILE = [
@@ -36,9 +36,11 @@ HOSTILE = [
     "é\\",
     '"; #error',
 ]
-NAMES = built_in_models()
+NAMES = [*built_in_models(), *COMPOUNDS]
 CASES = [
-    pytest.param(name, bits, TIMINGS[(at + turn) % 3], marks=[pytest.mark.accept] * (turn > 0))
+    pytest.param(
+        name, bits, TIMINGS[(at + turn) % 3], marks=[pytest.mark.accept] * (turn > 0 or "@" in name)
+    )
     for at, name in enumerate(NAMES)
     for turn, bits in enumerate((4, (1, 8, 2)[at % 3], (8, 3, 6)[at % 3]))
 ]

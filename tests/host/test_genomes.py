@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bitbeast import InputError
 from bitbeast.catalog import make_task, resolve
 from bitbeast_model import built_in_models
+from helpers import COMPOUNDS
 
 
 def encoding(**settings):
@@ -15,7 +16,7 @@ def encoding(**settings):
 
 
 @given(
-    st.sampled_from(built_in_models()),
+    st.sampled_from([*built_in_models(), *COMPOUNDS]),
     st.sampled_from([1, 2, 5, 8]),
     st.sampled_from(["uniform", "gaussian"]),
     st.sampled_from([0, 0.05, 1]),

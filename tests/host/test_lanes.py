@@ -14,6 +14,7 @@ from bitbeast_model.generator import derive_seed
 from bitbeast_tools.binding import Library, defines
 from bitbeast_tools.cache import packaged
 from bitbeast_tools.vectors import instruction_sets
+from helpers import COMPOUNDS
 
 WIDEST = list(instruction_sets())[-1]
 
@@ -63,6 +64,7 @@ CASES = {
     "float": POLE | {"bits": "float", "topology": "random", "timing": "async", "jitter": 2},
     "tables": POLE | {"model": "logical", "bits": 2, "timing": "async"},
     "kinds": POLE | {"model": "ekeberg", "bits": 8, "topology": "random", "substeps": 3},
+    "mixed": POLE | {"model": COMPOUNDS[1], "topology": "random"},
     "double pole": {"task": "double-pole", "bits": 4, "velocities": False},
     "grown": {"task": "seek", "seconds": 4},
     "grown at random": {"task": "enclose", "seconds": 4, "timing": "async", "iterations": 3},
@@ -76,7 +78,7 @@ def test_lanes_equal_one_episode_after_another(case, monkeypatch, in_lanes):
 
 @pytest.mark.accept
 @pytest.mark.parametrize("bits", [1, 4, 8, "float"])
-@pytest.mark.parametrize("model", built_in_models())
+@pytest.mark.parametrize("model", [*built_in_models(), *COMPOUNDS])
 def test_every_model_in_every_instruction_set(model, bits, monkeypatch, in_lanes):
     if (model, bits) == ("logical", "float"):
         bits = 2

@@ -9,12 +9,16 @@ from bitbeast_model import Controller, Golden, built_in_models, neuron_model
 from bitbeast_model.samples import random_network
 from bitbeast_model.scaling import Motor, Sensor
 from bitbeast_tools.errors import InputError
-from helpers import ROOT
+from helpers import COMPOUNDS, ROOT
 
 LATCH = (ROOT / "examples/latch.json").read_text()
 
 
-@given(st.sampled_from(built_in_models()), st.sampled_from([1, 3, 8]), st.integers(0, 999))
+@given(
+    st.sampled_from([*built_in_models(), *COMPOUNDS]),
+    st.sampled_from([1, 3, 8]),
+    st.integers(0, 999),
+)
 def test_a_network_survives_its_json_form(name, bits, seed):
     network = random_network(neuron_model(name, bits), np.random.default_rng(seed))
     wiring = network.wiring
@@ -23,8 +27,12 @@ def test_a_network_survives_its_json_form(name, bits, seed):
     controller = Controller(network, sensors, tuple(f"n{n}" for n in range(wiring.neurons)), motors)
     again = Controller.from_json(json.loads(controller.to_text())).network
     assert (again.schedule, again.wiring.feeds) == (network.schedule, wiring.feeds)
-    for part in ("weights", "parameters", "kinds", "tables"):
+    for part in ("weights", "kinds", "tables"):
         assert (getattr(again, part) == getattr(network, part)).all()
+    model = network.model
+    for before, after in zip(network.parameters, again.parameters, strict=True):
+        changed = {key for key, a, b in zip(model.parameters, before, after, strict=True) if a != b}
+        assert changed <= model.unused(model.type_of(before))
 
 
 @pytest.mark.parametrize("text", [LATCH, "\ufeff" + LATCH.upper().replace("\n", "\r\n")])

@@ -7,7 +7,7 @@ import pytest
 from bitbeast_hdl.uart import Transmitter
 from bitbeast_model import built_in_models, neuron_model
 from bitbeast_sim.matrix import Cell, run_cell, simulate
-from helpers import ROOT, cli
+from helpers import COMPOUNDS, ROOT, cli
 
 SAMPLE = [
     ("array", name, (1, 8, 4, 3, 2)[index % 5], (4, 2, 1, 8)[index % 4])
@@ -26,7 +26,12 @@ async def the_line_rests_high(dut):
 
 @pytest.mark.parametrize(
     ("bench", "name", "bits", "lanes"),
-    [*SAMPLE, ("uart", "tanh", 4, None), ("mcu", "tanh", 4, None)],
+    [
+        *SAMPLE,
+        ("uart", "tanh", 4, None),
+        ("mcu", "tanh", 4, None),
+        pytest.param("array", COMPOUNDS[1], 3, 2, marks=pytest.mark.accept),
+    ],
 )
 def test_a_sample_of_the_benches(tmp_path, bench, name, bits, lanes):
     outcome = run_cell(Cell(bench, neuron_model(name, bits), lanes=lanes), tmp_path)

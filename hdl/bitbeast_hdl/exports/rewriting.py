@@ -155,7 +155,7 @@ def _lists(model: NeuronModel) -> list[tuple[str, tuple[Any, ...]]]:
 
 def title(model: NeuronModel, entries: Sequence[int], otherwise: str) -> str:
     """What the model calls the table that these entries come from."""
-    for name, whole in _lists(model):
+    for name, whole in (each for member in model.members for each in _lists(member)):
         if entries[0] in whole and whole[whole.index(entries[0]) :][: len(entries)] == tuple(
             entries
         ):

@@ -11,7 +11,7 @@ from bitbeast_model.controller import Controller
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.documents import Document, read_bytes
 from bitbeast_model.programs import trace
-from bitbeast_model.registry import plugin_of
+from bitbeast_model.registry import plugins_of
 from bitbeast_tools import plugins
 from bitbeast_tools.errors import InputError
 
@@ -50,7 +50,7 @@ class Provenance(Document):
         return cls(
             sources=plugin_digests() | file_digests(task.experiment.outside_files()),
             ends=None if task.trusted else _ends(task),
-            neurons=trace(task.model).fingerprint if plugin_of(task.model) else None,
+            neurons=trace(task.model).fingerprint if plugins_of(task.model) else None,
         )
 
     def controller(self, stored: object) -> Controller:

@@ -32,7 +32,7 @@ class Gait(Linear):
 
     def __init__(self, widths: Widths, tick: float = DEFAULT_TICK) -> None:
         self._turn = bits = max(5, math.ceil(math.log2(20 / max(tick, 1e-4))))
-        self.state = {"turn": Range(0, 1 - 2**-bits, bits=bits)}  # type: ignore[misc]
+        self.state = {"turn": Range(0, 1 - 2**-bits, bits=bits)}
         super().__init__(widths, tick)
 
     def equations(self, n: Neuron) -> dict[str, Value]:

@@ -6,7 +6,6 @@ asks for nothing, and a link of no weight can be left out.
 
 import math
 from collections.abc import Mapping
-from typing import ClassVar
 
 from ..definition import DEFAULT_TICK, Neuron, NeuronModel, Widths
 from ..fixed_point import Combination
@@ -20,7 +19,7 @@ GAINS = [2.0**power for power in range(-3, 5)]
 
 class Linear(NeuronModel):
     name = "linear"
-    links: ClassVar[Mapping[str, Gather]] = {"input": Sum(centred=True)}
+    links: Mapping[str, Gather] = {"input": Sum(centred=True)}
     signals = {"output": Range(0, 1, middle=True)}
     biases: tuple[str, ...] = ("bias",)
     """One for each kind of link."""

@@ -82,7 +82,16 @@ def test_links_join_only_neighbours_and_a_blind_creature_has_no_inputs():
     assert seen > 20
 
 
-@pytest.mark.parametrize("model", ["sigmoid", "ekeberg"])
+def test_waves_of_every_type_in_a_mixture_keep_one_tempo():
+    def tempos(one_tempo):
+        task = creature(model="sigmoid+sine+square@1", one_tempo=one_tempo)
+        network = task.encoding.grow(task.encoding.draw(np.random.default_rng(1)))
+        return set(network.parameters[:, list(task.model.parameters).index("frequency")])
+
+    assert len(tempos(True)) == 1 < len(tempos(False))
+
+
+@pytest.mark.parametrize("model", ["sigmoid", "ekeberg", "sigmoid+sine+if"])
 def test_the_largest_creature_fits_the_icebreaker(model):
     task = creature(model=model, neurons=16)
     wiring = task.encoding.largest().wiring

@@ -11,7 +11,7 @@ from bitbeast_boards import DEFAULT_BOARD, Board, catalog, find_board, usb
 from bitbeast_model.core import check_integer
 from bitbeast_model.definition import DEFAULT_TICK, NeuronModel
 from bitbeast_model.protocol import Identity
-from bitbeast_model.registry import plugin_of
+from bitbeast_model.registry import plugins_of
 from bitbeast_sim.virtual_board import VirtualBoard
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import announce
@@ -29,7 +29,7 @@ def remedy_for(board: Board | None, model: NeuronModel, soft: bool, baud: int) -
         given = {"board": board.name} | given | ({"backend": "mcu"} if soft else {})
     else:
         given |= {"baud": baud, "out": "serve"}
-    files = dict.fromkeys(filter(None, (plugin_of(model), board and catalog.plugin_of(board))))
+    files = dict.fromkeys(filter(None, (*plugins_of(model), board and catalog.plugin_of(board))))
     pairs = [*given.items(), *(("plugin", file) for file in files)]
     options = shlex.join(f"--{key.replace('_', '-')}={value}" for key, value in pairs)
     if not board:

@@ -115,7 +115,7 @@ class Link:
         return None
 
     def _identity(self, data: bytes) -> Identity:
-        if len(data) != IDENTITY_SIZE or data[0] != VERSION:
+        if len(data) < IDENTITY_SIZE or data[0] != VERSION:
             raise Silent(f"the core at {self.line.name} speaks another version of the protocol")
         try:
             return Identity.unpack(data)

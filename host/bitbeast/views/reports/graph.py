@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from bitbeast_model.controller import Controller
+from bitbeast_model.delayed import Delayed
+from bitbeast_model.mixture import recoding
 from bitbeast_model.network import Network
 
 _MOST_LINKS = 1500
@@ -30,18 +32,34 @@ Node = tuple[str, int]
 
 
 def _effects(network: Network) -> list[tuple[str, float]]:
-    """What each link does, and how strongly, from 0 to 1."""
-    model, found = network.model, []
-    for kind, code in zip(network.kinds.tolist(), network.weights.tolist(), strict=True):
-        name = list(model.links)[kind]
-        weight = model.weight_field.value(code) / model.weight.high if model.weight else 1.0
-        if model.has_table or name == "veto":
+    """What each link does, and how strongly, from 0 to 1. Of one that is ignored, nothing."""
+    whole, found = network.model, []
+    for kind, code, target in zip(
+        network.kinds.tolist(), network.weights.tolist(), network.wiring.targets, strict=True
+    ):
+        model, weight = whole.members[whole.type_of(network.parameters[target])], 1.0
+        name = list(whole.links)[kind].removeprefix(f"{model.name}_")
+        if model.weight:
+            own = recoding(whole.weight_field, model.weight_field)(code)
+            weight = model.weight_field.value(own) / model.weight.high
+        if not model.links:
+            found.append(("", 0.0))
+        elif model.has_table or name == "veto":
             found.append(("veto" if name == "veto" else "table address", 1.0))
         else:
             found.append(
                 ("inhibition" if weight < 0 or name == "inhibiting" else "excitation", abs(weight))
             )
     return found
+
+
+def _notes(network: Network, neuron: int) -> str:
+    """A second line for its label, with its type and its delay where those evolve."""
+    model, codes = network.model, network.parameters[neuron]
+    notes = [model.members[model.type_of(codes)].name] * (len(model.members) > 1)
+    if isinstance(model, Delayed):
+        notes.append(f"delay {codes[list(model.parameters).index('delay')]:.0f}")
+    return "<br>" * bool(notes) + ", ".join(notes)
 
 
 def _column(count: int, x: float) -> list[tuple[float, float]]:
@@ -133,7 +151,7 @@ def graph(controller: Controller) -> dict[str, Any]:
         for (effect, strength), source, target in zip(
             _effects(network), wiring.sources.tolist(), wiring.targets.tolist(), strict=True
         )
-        if target in wiring.live
+        if effect and target in wiring.live
     ]
     names: dict[Node, str] = {
         ("sensor", n): name
@@ -166,7 +184,9 @@ def graph(controller: Controller) -> dict[str, Any]:
         if nodes := [node for node in names if node[0] == role]:
             x, y = np.round([places[node] for node in nodes], 2).T.tolist()
             labels = [
-                escape(re.sub(r"^part\d+_", "", names[node])[:24], quote=False) for node in nodes
+                escape(re.sub(r"^part\d+_", "", names[node])[:24], quote=False)
+                + (_notes(network, node[1]) if role == "neuron" else "")
+                for node in nodes
             ]
             side = {"sensor": "middle left", "neuron": "bottom center", "motor": "middle right"}[
                 role
