@@ -1,5 +1,7 @@
 """Every figure of docs/replication.md, from the tables in docs/results. Pictures go to build/."""
 
+import re
+from itertools import product
 from pathlib import Path
 
 from bitbeast.studies.analysis import Analysis, anova
@@ -74,3 +76,12 @@ for name in ("pole", "creatures"):
     figure.axes[2].get_legend().remove()
     PICTURES.mkdir(exist_ok=True)
     (PICTURES / f"replication-{name}.png").write_bytes(picture(figure))
+
+for name, measure in product(("mixed", "delays"), TITLES):
+    table = Table.read(RESULTS / f"{name}.csv")
+    for angle_only in table.factors.get("angle_only", [None]):
+        own = table.where(lambda row, wanted=angle_only: row.get("angle_only") == wanted)
+        print(f"{name}, {len(own.rows)} runs, angle_only {angle_only}: {measure}")
+        for model in table.factors["model"]:
+            if (plain := re.split("[+@]", model)[0]) != model:
+                print("  " + contrast(own, measure, "model", model, plain))

@@ -11,9 +11,9 @@ import numpy as np
 from bitbeast_tools.errors import InputError
 
 from .definition import SIGNAL, AtLinks, Neuron, NeuronModel
-from .fixed_point import Rescale
+from .fixed_point import Rescale, gate
 from .levels import Choice, Declaration, Field, Range, Scale
-from .operations import Value, choose, clamp
+from .operations import Value, choose, wrap
 from .tracing import ModelError, Traced, variable
 
 MAX_MEMBERS = 8
@@ -30,8 +30,10 @@ def recoding(source: Field, target: Field) -> Callable[[Value], Value]:
     if target.continuous:
         return lambda code: least + (code - low) * ((most - least) / (high - low))
     # A range with a level at its middle has one level fewer, and needs no multiplier.
-    if (low, least, most) == (0, 0, high - 1):
-        return lambda code: clamp(code - (2 * code > high), 0, most)
+    # One adder is also all that a core has time for, as it senses an input.
+    if (low, least, most) == (0, 0, high - 1) and not high & high + 1:
+        half = source.width - 1
+        return lambda code: wrap(code, half) + gate(code >> half, most // 2)
     if (low, least, most) == (0, 0, high + 1):
         return lambda code: code + (2 * code >= high)
     step = (target.scale.step * most) / max(1, high - low)

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -65,6 +66,7 @@ def scrub(page):
 def test_a_creatures_page_replays_orbits_and_shows_its_archive(visit, tmp_path):
     settings = {
         "engine": "mujoco",
+        "model": "tanh+sine@1",
         "search": "map-elites",
         "seconds": 2,
         "population": 10,
@@ -73,6 +75,7 @@ def test_a_creatures_page_replays_orbits_and_shows_its_archive(visit, tmp_path):
     bitbeast.evolve("creature", tmp_path / "<" / "script><b>", **SMALL | settings)
     page = visit(tmp_path / "<" / "script><b>")
     before = scrub(page)
+    assert re.search("(tanh|sine), delay [01]", page.text_content("#graph"))
     assert (
         page.inner_text("h1") == "script><b>"
         and page.locator("#archive .heatmaplayer image").count() == 1

@@ -109,11 +109,12 @@ def test_another_type_is_taken_in_as_a_sensor_is(target):
     assert heard == run(network("x"), [[spike] for spike in spikes[:-1]])[:, 1].tolist()
 
 
+@pytest.mark.parametrize("middle", [False, True])
 @pytest.mark.parametrize("top", [1, 6, 14, 15, 16, 63])
-def test_a_code_keeps_its_place_in_another_range(top):
-    source, target = Field(Count(0, top), 4), Field(Range(-3, 5), 4)
+def test_a_code_keeps_its_place_in_another_range(top, middle):
+    source, target = Field(Count(0, top), 4), Field(Range(-3, 5, middle=middle), 4)
     for code in range(top + 1):
-        assert recoding(source, target)(code) == int(code * 15 / top + 0.5)
+        assert recoding(source, target)(code) == int(code * target.top / top + 0.5)
 
 
 @pytest.mark.parametrize("name", ["beer", "ekeberg", "logical", "srm", "veto", "gait+srm"])
