@@ -77,11 +77,14 @@ for name in ("pole", "creatures"):
     PICTURES.mkdir(exist_ok=True)
     (PICTURES / f"replication-{name}.png").write_bytes(picture(figure))
 
-for name, measure in product(("mixed", "delays"), TITLES):
-    table = Table.read(RESULTS / f"{name}.csv")
-    for angle_only in table.factors.get("angle_only", [None]):
-        own = table.where(lambda row, wanted=angle_only: row.get("angle_only") == wanted)
-        print(f"{name}, {len(own.rows)} runs, angle_only {angle_only}: {measure}")
-        for model in table.factors["model"]:
-            if (plain := re.split("[+@]", model)[0]) != model:
-                print("  " + contrast(own, measure, "model", model, plain))
+mixed, delays = (Table.read(RESULTS / f"{name}.csv") for name in ("mixed", "delays"))
+variants = {
+    "mixed": mixed,
+    "delays": delays.where(lambda row: row["angle_only"] == "false"),
+    "delays, with the angle only": delays.where(lambda row: row["angle_only"] == "true"),
+}
+for (name, table), measure in product(variants.items(), TITLES):
+    print(f"{name}, {len(table.rows)} runs: {measure}")
+    for model in table.factors["model"]:
+        if (plain := re.split("[+@]", model)[0]) != model:
+            print("  " + contrast(table, measure, "model", model, plain))

@@ -25,7 +25,7 @@ EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 FIRST, OF_THE_MODEL = ("evolve", "study"), ("neuron_model", "load_plugin")
 ONLY_PARSED = re.compile(
     r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/"
-    r"|thesis-|/creatures\.toml|--backend fpga(?!.* --port virtual)"
+    r"|thesis-|/(creatures|mixed|delays)\.toml|--backend fpga(?!.* --port virtual)"
 )
 """These need a board, a window or a cluster, or take minutes. Other tests cover them."""
 

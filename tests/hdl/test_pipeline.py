@@ -5,8 +5,10 @@ from amaranth import ClockDomain, Module, Signal, signed
 from amaranth.sim import Simulator
 from hypothesis import given
 
-from bitbeast_hdl.pipeline import Pipeline
+from bitbeast_hdl.pipeline import Pipeline, pipeline
 from bitbeast_hdl.uart import Receiver
+from bitbeast_model import neuron_model
+from bitbeast_model.programs import trace
 from bitbeast_model.tracing import Program, variable
 from expressions import expressions, operands
 
@@ -62,3 +64,8 @@ def test_the_uart_takes_back_to_back_bytes_from_a_clock_that_is_off(clocks, erro
     simulator.add_process(listen)
     simulator.run()
     assert got == sent
+
+
+def test_a_mixture_senses_within_a_clock_though_its_members_levels_differ():
+    for bits in range(1, 9):
+        assert pipeline(trace(neuron_model("linear+veto", bits)).sense).latency <= 1

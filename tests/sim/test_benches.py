@@ -30,7 +30,7 @@ async def the_line_rests_high(dut):
         *SAMPLE,
         ("uart", "tanh", 4, None),
         ("mcu", "tanh", 4, None),
-        ("array", COMPOUNDS[1], 3, 2),
+        pytest.param("array", COMPOUNDS[1], 3, 2, marks=pytest.mark.accept),
     ],
 )
 def test_a_sample_of_the_benches(tmp_path, bench, name, bits, lanes):
