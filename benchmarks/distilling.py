@@ -15,7 +15,11 @@ from _teachers import GOALS, trained
 import bitbeast
 
 TEACHERS: dict[str, tuple[str, str | None, dict[str, Any]]] = {
-    "cheetah": ("gym:HalfCheetah-v5", None, {"bits": 6, "neurons": 20, "layers": 2}),
+    "cheetah": (
+        "gym:HalfCheetah-v5",
+        None,
+        {"bits": 6, "neurons": 20, "layers": 2, "reading_bits": 10},
+    ),
     "hopper": ("gym:Hopper-v5", None, {}),
     "pendulum": ("gym:Pendulum-v1", f"{ROOT}/examples/swing_up.py:act", {}),
     "pole": ("pole", None, {"engine": "analytic"}),
@@ -44,7 +48,7 @@ for name in given.names:
             began = time.process_time()
             result = bitbeast.distil(teacher, task, f"{folder}/s", **widths | keys)
             seconds = time.process_time() - began
-            cost = bitbeast.export(result["run"], "verilog", f"{folder}/v", ticks=1)["cost"]
+            cost = bitbeast.export(result["run"], "verilog", f"{folder}/v", ticks=1)
         score, (none, best) = (
             result["score"] or 0.0,
             map(result["baselines"].get, ("none", "teacher")),

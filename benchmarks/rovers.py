@@ -1,17 +1,19 @@
-"""The Sussex paper's experiments, at its size: 40 x 50, with 4 bits, on the analytic engine."""
+"""The rovers with every default, on the analytic engine; and figure 7 of the Sussex paper."""
 
+import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
+from _earlier import ROOT
 from scipy.stats import wilcoxon
 
 import bitbeast
 from bitbeast.views.plots import new_figure, picture
 
-FIGURE = Path("build/worst-or-mean.png")
+FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10)
 
 
 def evolve(task: str, **settings: Any) -> bitbeast.Summary:
@@ -20,32 +22,34 @@ def evolve(task: str, **settings: Any) -> bitbeast.Summary:
 
 
 def on_pybullet(run: bitbeast.Summary) -> float:
-    """The share of its score that a champion keeps, over the same 20 episodes."""
+    """The share of its score that a champion keeps, over the same ten episodes."""
     there, here = (
-        bitbeast.evaluate(run["run"], engine=engine, episodes=20, jobs=1)["score"]
+        bitbeast.evaluate(run["run"], engine=engine, episodes=10, jobs=1)["score"]
         for engine in ("pybullet", "analytic")
     )
     return there / here
 
 
+def row(label: str, figures: list[Any]) -> list[Any]:
+    print(f"{label}: {' '.join(f'{each:.2f}' for each in figures)}", flush=True)
+    return figures
+
+
 def champions() -> None:
-    print("task seed saga random straight kept-on-pybullet seconds ticks-a-second")
     for task in ("wander", "enclose"):
-        for seed in range(5):
-            run, drawn = evolve(task, seed=seed), evolve(task, seed=seed, search="random")
-            scores = run["score"], drawn["score"], run["baselines"]["straight"], on_pybullet(run)
-            rate = run["ticks"] / run["seconds"]
-            print(task, seed, *(f"{x:.2f}" for x in scores), f"{run['seconds']:.1f} {rate:.0f}")
+        runs = [evolve(task, seed=seed) for seed in SEEDS]
+        scores = row(f"{task} by saga", [run["score"] for run in runs])
+        drawn = row("  at random", [evolve(task, seed=n, search="random")["score"] for n in SEEDS])
+        print(f"  {sum(s > median(drawn) for s in scores)} beat the median, {median(drawn):.2f}")
+        row("  kept on PyBullet", list(map(on_pybullet, runs[:3])))
 
 
 def sight() -> None:
-    print("seek: seed eyes reached blinded kept-on-pybullet")
-    for seed in range(5):
-        run = evolve("seek", seed=seed)
-        blinded = bitbeast.evaluate(run["run"], changes={"blind": True}, jobs=1)
-        figures = [run["descriptors"][key] for key in ("eyes", "reached")]
-        figures += blinded["descriptors"]["reached"], on_pybullet(run)
-        print(seed, *(f"{x:.2f}" for x in figures))
+    runs = [evolve("seek", seed=seed) for seed in SEEDS]
+    row("seek: lamps reached", [run["descriptors"]["reached"] for run in runs])
+    blinded = (bitbeast.evaluate(run["run"], changes={"blind": True}, jobs=1) for run in runs)
+    row("  blinded", [each["descriptors"]["reached"] for each in blinded])
+    row("  kept on PyBullet", list(map(on_pybullet, runs[:3])))
 
 
 def worst_or_mean() -> None:
@@ -54,7 +58,8 @@ def worst_or_mean() -> None:
     panels = figure.subplots(1, 2, sharey=True)
     for combine, panel in zip(("mean", "worst"), panels, strict=True):
         runs = [
-            evolve("enclose", seed=seed, combine=combine, candidates=1)["run"] for seed in range(10)
+            evolve(f"{ROOT}/examples/sussex.toml", seed=n, combine=combine, candidates=1)["run"]
+            for n in SEEDS
         ]
         scores = np.array([[g.scores for g in bitbeast.Run.open(run).generations] for run in runs])
         for name, measure in (("best", np.max), ("mean", np.mean), ("worst", np.min)):
@@ -76,6 +81,6 @@ def worst_or_mean() -> None:
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    champions()
-    sight()
-    worst_or_mean()
+    for part in (champions, sight, worst_or_mean):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -46,7 +46,7 @@ _HELP, _RATES = (0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0, 0, 0), (0.01, 0.004, 0.00
 """The teacher's share of the ticks in each round; and Adam's step before, after, and last."""
 _HELD = (0, 0, 0.36, 0.64, 0.84, 0.96, 1)
 """The share of weights that have been rounded, before each further round and after the last."""
-_TRIES, _JUDGED, _HOPELESS = 4, 30, 0.85
+_TRIES, _JUDGED, _HOPELESS = 4, 50, 0.85
 """At rounding; the episodes that judge each; and the share of `keep` below which to go larger."""
 
 
@@ -81,7 +81,7 @@ class _School:
         task = self._task_with(_shape(*_SHAPES[0]))
         self.teacher = teacher_for(teacher, task)
         self._first = Lessons(task, self.teacher)
-        ticks = self._first.add(task.baselines()["none"], 8000, helped=0.9)
+        ticks = self._first.add(self.teacher, 8000, helped=1)
         generations = int(np.clip(_TICKS / ticks / task.experiment.population, *_GENERATIONS))
         self._given = {"generations": generations, **given}
         self._least, self._most = (
@@ -110,11 +110,12 @@ class _School:
         fine = self._task_with(keys | {"weight_bits": 8}) if task.model.bits else task
         unrounded = Student(task, lessons := copy(self._first))
         steps, states = 150 + 3 * unrounded.weights // 2, 1000 + 4 * unrounded.weights
-        for helped, rate in zip(_HELP, np.geomspace(*_RATES[:2], len(_HELP)), strict=True):
-            unrounded.learn(steps, rate)
-            lessons.add(fine.policy(unrounded.genome(fine)), states, helped)
+        rounds = list(zip(_HELP, np.geomspace(*_RATES[:2], len(_HELP)), strict=True))
         fits = list[tuple[float, Genome]]()
-        for _ in range(_TRIES):  # a small loss does not always make a good controller
+        for again in range(_TRIES):  # a small loss does not always make a good controller
+            for helped, rate in rounds[-4:] if again else rounds:
+                unrounded.learn(steps, rate)
+                lessons.add(fine.policy(unrounded.genome(fine)), states, helped)
             student = unrounded.twin()
             rates = np.geomspace(*_RATES[1:], len(_HELD) - 1)
             for held, rate in zip(pairwise(_HELD), rates, strict=True):
@@ -122,6 +123,7 @@ class _School:
                 lessons.add(fine.policy(student.genome(fine)), states // 2)
             genome = student.genome(task)
             fits.append((_score(task, task.policy(genome), "judging", _JUDGED), genome))
+            announce(str(fits[-1][0]))  # DEBUG
             score, genome = max(fits, key=lambda fit: fit[0])
             kept = (score - self._least) / (self._most - self._least)
             sure = kept >= (1 + self.keep) / 2  # the best of several flatters, so it needs a margin

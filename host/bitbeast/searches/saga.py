@@ -1,4 +1,4 @@
-"""Species adaptation: selection, homologous crossover and a little mutation, as networks grow."""
+"""Species adaptation: selection, homologous crossover and mutation, as networks grow."""
 
 import numpy as np
 from pydantic import Field
@@ -7,11 +7,16 @@ from bitbeast.genomes.encoding import BrainEncoding, Genome
 from bitbeast.searches import tournament
 from bitbeast_tools.errors import InputError
 
+_TAIL = 1.8
+"""A child mutates k times with a chance that falls as k to this power."""
+
 
 class Settings(tournament.Settings):
-    elite: float = Field(0.2, gt=0, lt=1)
-    tournament_size: int = Field(2, ge=1, le=1000)
+    elite: float = Field(0.1, gt=0, lt=1)
+    tournament_size: int = Field(3, ge=1, le=1000)
     crossover: float = Field(1.0, ge=0, le=1)
+    leaps: int = Field(12, ge=1, le=1000)
+    """The most mutations of one child. A population that has converged needs a few bold ones."""
 
 
 class Saga(tournament.Tournament):
@@ -38,5 +43,8 @@ class Saga(tournament.Tournament):
             child = genomes[mother]
             if rng.random() < self.settings.crossover:
                 child = self.encoding.cross(child, genomes[father], rng)
-            children.append(self.encoding.vary(child, rng))
+            most_leaps = self.settings.leaps
+            for _ in range(min(rng.zipf(_TAIL), most_leaps) if most_leaps > 1 else 1):
+                child = self.encoding.vary(child, rng)
+            children.append(child)
         return genomes[: self.survivors] + children

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION
+from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_POPULATION
 from bitbeast.genomes.encoding import Genome
 from bitbeast.policies.base import Constant, Policy
 from bitbeast.policies.controller import Controller, ControllerPolicy
@@ -35,9 +35,10 @@ class RoverSettings(AnalyticSettings):
     mutation_rate: float = Field(0.03, ge=0, le=1)
     search: Caseless[str] = "saga"
     population: int = Field(40, ge=2, le=MAX_POPULATION)
-    combine: Caseless[Literal["mean", "worst"]] = "worst"
-    episodes: int = Field(4, ge=1, le=MAX_EPISODES)
-    validation_episodes: int = Field(20, ge=1, le=MAX_EPISODES)
+    generations: int = Field(100, ge=1, le=MAX_GENERATIONS)
+    episodes: int = Field(3, ge=1, le=MAX_EPISODES)
+    candidates: int = Field(16, ge=1, le=1000)
+    validation_episodes: int = Field(32, ge=1, le=MAX_EPISODES)
     test_episodes: int = Field(100, ge=2, le=MAX_EPISODES)
 
     arenas: Listed[str] = Field(["office"], min_length=1, max_length=100)
@@ -46,6 +47,14 @@ class RoverSettings(AnalyticSettings):
     random_starts: bool = True
     eyes: int = Field(0, ge=0, le=MAX_EYES)
     blind: bool = False
+
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        paper = {"generations": 50, "combine": "worst", "episodes": 4}
+        paper |= {"candidates": 10, "validation_episodes": 20}
+        settles = str(stored.get("model", "veto")).lower() == "veto" and "iterations" not in stored
+        paper |= {"iterations": 90, "jitter": 20} if settles else {}
+        return paper | super().from_version_1(stored)
 
     @classmethod
     def relocate(cls, given: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -62,9 +71,9 @@ class RoverSettings(AnalyticSettings):
         return len(self.arenas)
 
     def implied(self, given: Set[str]) -> dict[str, Any]:
-        """The paper's units stand for an analogue circuit, which settles between steps."""
+        """A signal takes a few iterations to pass from a sensor's unit to a motor's."""
         settles = self.model == "veto" and "iterations" not in given
-        return super().implied(given) | ({"iterations": 90, "jitter": 20} if settles else {})
+        return super().implied(given) | ({"iterations": 5, "jitter": 2} if settles else {})
 
 
 class Rover(AnalyticTask):
@@ -166,6 +175,8 @@ class Enclose(Rover):
 class SeekSettings(RoverSettings):
     arenas: Listed[str] = Field(["hall"], min_length=1, max_length=100)
     eyes: int = Field(4, ge=0, le=MAX_EYES)
+    episodes: int = Field(8, ge=1, le=MAX_EPISODES)
+    validation_episodes: int = Field(64, ge=1, le=MAX_EPISODES)
 
 
 class Seek(Rover):
