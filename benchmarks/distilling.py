@@ -30,7 +30,7 @@ TEACHERS: dict[str, tuple[str, str | None, dict[str, Any]]] = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", default=list(TEACHERS))
-parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+parser.add_argument("--seeds", type=int, nargs="+", default=[6, 7, 8])
 parser.add_argument("--teachers", type=Path, default=Path("runs/teachers"))
 given = parser.parse_args()
 

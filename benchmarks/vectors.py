@@ -53,7 +53,13 @@ with tree_of() as released:
             os.environ["BITBEAST_VECTORS"], old = label, label == RELEASED
             tree, source = (released, work.released) if old else (ROOT, "")
             with tempfile.TemporaryDirectory() as folder:
-                words = work.call, source or work.source, folder, work.keys, given.turns or work.turns
+                words = (
+                    work.call,
+                    source or work.source,
+                    folder,
+                    work.keys,
+                    given.turns or work.turns,
+                )
                 seconds[label] = float(python(tree, "-c", TIMED, *words)[0] or 0)
             gain = seconds[RELEASED] / seconds[label]
             print(f"{name}, {label}: {seconds[label]:.2f} s, {gain:.1f} times", flush=True)

@@ -46,7 +46,7 @@ _HELP, _RATES = (0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0, 0, 0), (0.01, 0.004, 0.00
 """The teacher's share of the ticks in each round; and Adam's step before, after, and last."""
 _HELD = (0, 0, 0.36, 0.64, 0.84, 0.96, 1)
 """The share of weights that have been rounded, before each further round and after the last."""
-_TRIES, _JUDGED, _HOPELESS = 4, 50, 0.85
+_TRIES, _JUDGED, _HOPELESS = 6, 50, 0.85
 """At rounding; the episodes that judge each; and the share of `keep` below which to go larger."""
 
 
@@ -113,7 +113,7 @@ class _School:
         rounds = list(zip(_HELP, np.geomspace(*_RATES[:2], len(_HELP)), strict=True))
         fits = list[tuple[float, Genome]]()
         for again in range(_TRIES):  # a small loss does not always make a good controller
-            for helped, rate in rounds[-4:] if again else rounds:
+            for helped, rate in rounds[-5:-2] if again else rounds:
                 unrounded.learn(steps, rate)
                 lessons.add(fine.policy(unrounded.genome(fine)), states, helped)
             student = unrounded.twin()
@@ -123,7 +123,6 @@ class _School:
                 lessons.add(fine.policy(student.genome(fine)), states // 2)
             genome = student.genome(task)
             fits.append((_score(task, task.policy(genome), "judging", _JUDGED), genome))
-            announce(str(fits[-1][0]))  # DEBUG
             score, genome = max(fits, key=lambda fit: fit[0])
             kept = (score - self._least) / (self._most - self._least)
             sure = kept >= (1 + self.keep) / 2  # the best of several flatters, so it needs a margin

@@ -1,8 +1,7 @@
 """What the teacher would do in the states that a student reaches."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import compress, count
 from random import Random
 from typing import Any, Self
 
@@ -11,12 +10,15 @@ import numpy as np
 from bitbeast.evaluation.rollout import play
 from bitbeast.evaluation.scoring import episode_seeds
 from bitbeast.policies.base import Policy
+from bitbeast.searches.windows import usable
 from bitbeast.tasks.base import Job
 from bitbeast.tasks.control import ControlTask
 from bitbeast_model import Motor
 
-_KEPT, _LONGEST = 120_000, 2000
+_KEPT, _LONGEST = 400_000, 2000
 """The latest states that are remembered, and the most that one episode adds."""
+_STRAYS = 30
+"""Of an episode's states far from the first lessons. A robot on its back has little to teach."""
 
 
 @dataclass(eq=False)
@@ -56,15 +58,22 @@ class Lessons:
 
     def __init__(self, task: ControlTask, teacher: Policy) -> None:
         self._task, self._teacher, self._rounds = task, teacher, count()
+        self._known: tuple[np.ndarray, np.ndarray] | None = None
+        """The middle of each reading in the first lessons, and how far from that is far."""
         self.readings = np.empty((0, len(task.sensors)))
         self.wanted = np.empty((0, sum(len(motor.outputs) for motor in task.motors)))
 
-    def _episode(self, student: Policy, helped: float) -> Sequence[tuple[Any, Any]]:
+    def _episode(self, student: Policy, helped: float) -> list[tuple[Any, Any]]:
         task, watched = self._task, _Watched(self._teacher, student, helped)
         seeds = episode_seeds(task.experiment, "lesson", 1, next(self._rounds))
         physics = task.physics(task.engines_of(task.training)[0])
         play(task, [Job(None, seeds, physics, policy=watched)])
-        return watched.notes[:: -(-len(watched.notes) // _LONGEST) or 1]
+        notes = watched.notes[:: -(-len(watched.notes) // _LONGEST) or 1]
+        if self._known is None or not notes:
+            return notes
+        middle, reach = self._known
+        far = (abs(np.array([seen for seen, _ in notes]) - middle) > reach).any(axis=1)
+        return list(compress(notes, ~far | (far.cumsum() <= _STRAYS)))
 
     def add(self, student: Policy, states: int, helped: float = 0) -> float:
         """Whole episodes, until they have so many states. Returns the states of one, on average."""
@@ -73,6 +82,9 @@ class Lessons:
             notes += self._episode(student, helped)
             episodes += 1
         readings, commands = (np.array(each, float) for each in zip(*notes, strict=True))
+        if self._known is None:
+            low, high = np.quantile(readings, (0.001, 0.999), axis=0)
+            self._known = (low + high) / 2, usable(high - low, high)
         wanted = np.hstack(list(map(_outputs, self._task.motors, commands.T)))
         self.readings = np.vstack([self.readings, readings[:, self._task.sources]])[-_KEPT:]
         self.wanted = np.vstack([self.wanted, wanted])[-_KEPT:]

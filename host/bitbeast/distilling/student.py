@@ -19,9 +19,9 @@ from bitbeast_model.neurons.linear import GAINS
 from bitbeast_tools.errors import InputError
 from bitbeast_tools.extras import extra
 
-_BATCH, _DEVIATIONS = 256, 2.5
+_BATCH, _DEVIATIONS = 256, 2.7
 """States a step; and the reach of a sensor's levels at first, which is then fitted too."""
-_SLOWER = 0.1
+_SLOWER = 0.03
 """Than weights, that sensors change. Otherwise they saturate, as a quick way to a larger gain."""
 _KNEE = 0.1
 """A larger error counts by its size, not its square, so that hopeless states do not take over."""
@@ -130,7 +130,8 @@ class Student:
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope * slope - square)
             size = rate * min(1, 2.02 - 2 * step / steps) * self._free
-            self._numbers -= size * mean / (np.sqrt(square / (1 - 0.99**self._steps)) + 1e-8)
+            descent = mean / (np.sqrt(square / (1 - 0.99**self._steps)) + 1e-8)
+            self._numbers -= size * descent
         if held:
             self._hold(held[1])
 

@@ -1,6 +1,7 @@
 """The Sussex robot's tasks: `wander`, `enclose` and `seek`. See docs/rovers.md."""
 
 import math
+import re
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
@@ -72,7 +73,7 @@ class RoverSettings(AnalyticSettings):
 
     def implied(self, given: Set[str]) -> dict[str, Any]:
         """A signal takes a few iterations to pass from a sensor's unit to a motor's."""
-        settles = self.model == "veto" and "iterations" not in given
+        settles = "veto" in re.split("[+@]", self.model) and "iterations" not in given
         return super().implied(given) | ({"iterations": 5, "jitter": 2} if settles else {})
 
 
