@@ -21,7 +21,7 @@ TEACHERS: dict[str, tuple[str, str | None, dict[str, Any]]] = {
         {"bits": 6, "neurons": 20, "layers": 2, "reading_bits": 10},
     ),
     "hopper": ("gym:Hopper-v5", None, {}),
-    "pendulum": ("gym:Pendulum-v1", f"{ROOT}/examples/swing_up.py:act", {}),
+    "pendulum": ("gym:Pendulum-v1", f"{ROOT}/examples/swing_up.py:act", {"keep": 0.99}),
     "pole": ("pole", None, {"engine": "analytic"}),
     "acrobot": ("gym:Acrobot-v1", None, {}),
     "mountain-car": ("gym:MountainCar-v0", None, {}),
@@ -56,7 +56,7 @@ for name in given.names:
         weights = max(result["tried"], key=lambda each: each["kept"])["weights"]
         assert none is not None and best is not None
         print(
-            f"{name} {seed}: {score:.4g} for the teacher's {best:.4g}, or "
+            f"{name} {seed}: {score:.4g} for the teacher's {best:.4g} ({score / best:.1%}), or "
             f"{(score - none) / (best - none):.1%} of its gain; {cost['luts']} LUTs and "
             f"{cost['block_rams']} block RAMs; {weights:,} weights in {seconds:.0f} s{training}",
             flush=True,

@@ -60,6 +60,33 @@ def test_a_function_teaches_from_the_command_line_and_a_shortfall_is_said(tmp_pa
     assert "of its teacher's gain over `none`, not 95%" in result["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"population": 2}, "a population of 3"),
+        ({"backend": "fpga", "port": "absent"}, "give that as --bits"),
+        ({"backend": "fpga", "port": "absent", "bits": 4}, "absent"),
+        ({"layers": [1]}, "layers"),
+        ({"bits": 0}, "bits"),
+    ],
+)
+def test_what_would_refuse_the_run_is_asked_before_the_teacher(tmp_path, keys, cause):
+    asked = []
+    with pytest.raises(bitbeast.BitbeastError, match=cause):
+        bitbeast.distil(asked.append, "pole", tmp_path / "run", engine="analytic", **keys)
+    assert not asked and not (tmp_path / "run").exists()
+
+
+def test_a_task_file_gives_only_its_task(tmp_path, capsys):
+    (file := tmp_path / "t.toml").write_text(
+        'task = "pole"\nengine = "analytic"\nseconds = 4\nbits = 2\nmodel = "beer"\nelite = 0.3'
+    )
+    teacher, keys = ROOT / "examples/champions/tiny-pole.json", {"neurons": 0, "bits": 4}
+    made = bitbeast.distil(teacher, file, tmp_path / "run", **keys | BRIEF)["experiment"]
+    assert (made["seconds"], made["bits"], made["model"]) == (4, 4, "linear")
+    assert "leaves out bits, elite, model" in capsys.readouterr().err
+
+
 @pytest.fixture(scope="module")
 def floating(tmp_path_factory):
     keys = {"engine": "analytic", "bits": "float", "generations": 25, "test_episodes": 50}

@@ -252,4 +252,9 @@ class Mujoco(Engine):
         mujoco.mj_step1(self._model, self._data)
 
     def set_base(self, pose: Pose) -> None:
-        self._move(pose.then(self.model.links[0].centre.inverse()))
+        place, turned = np.zeros(3), np.zeros(4)  # by MuJoCo, which is far quicker at it than SciPy
+        mujoco.mju_negPose(place, turned, *_placed(self.model.links[0].centre).values())
+        mujoco.mju_mulPose(place, turned, *_placed(pose).values(), place.copy(), turned.copy())
+        self._move(
+            Pose((place[0], place[1], place[2]), (turned[1], turned[2], turned[3], turned[0]))
+        )

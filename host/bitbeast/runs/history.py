@@ -127,7 +127,8 @@ class History:
 
     def _beside_teacher(self, champion: Champion, warnings: Any) -> dict[str, Any]:
         teacher, none = self.findings["teacher"], champion.baselines["none"]
-        kept, keep = (champion.score - none) / ((teacher - none) or 1), self.findings["keep"]
+        gain, keep = teacher - none, self.findings["keep"]
+        kept = (champion.score - none) / gain if gain > 0 else float(champion.score >= teacher)
         short = f"the student keeps {kept:.1%} of its teacher's gain over `none`, not {keep:.0%}"
         baselines = champion.baselines | {"teacher": teacher}
         return {"baselines": baselines, "warnings": warnings + [short] * (kept < keep)}

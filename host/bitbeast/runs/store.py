@@ -91,12 +91,16 @@ def _writing(folder: Path, what: str) -> Iterator[None]:
         raise BitbeastError(f"cannot write the {what} in {folder}: {error}{hint}") from None
 
 
-def create(folder: Path, records: Records, what: str = "run") -> None:
-    """The file appears whole or not at all."""
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+
+
+def create(folder: Path, records: Records, what: str = "run") -> None:
+    """The file appears whole or not at all."""
+    make_folder(folder)
     with _sole_writer(folder, what):
         check_vacant(folder, what)
         for leftover in folder.glob(f"{_DRAFT}*"):

@@ -152,7 +152,7 @@ class Task(ABC):
     it is known only to this process."""
     orders: Collection[str] = ()
     """The sensors that say what is wanted, and sense nothing."""
-    worse_by_episode: ClassVar[bool] = True
+    worse_by_episode = True
     """On both engines, whether each episode's worse result counts, or else the worse mean."""
     learns_scaling = False
     """Whether a search is to be told what the sensors read."""

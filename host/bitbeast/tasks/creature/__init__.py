@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from bitbeast.policies.controller import ControllerPolicy
-from bitbeast.tasks.base import Trial
-from bitbeast.tasks.compiled import CompiledTask
+from bitbeast.tasks.base import BOTH, Trial
 from bitbeast.tasks.creature.encoding import CreatureEncoding
 from bitbeast.tasks.creature.fitness import BUILT_IN, DESCRIPTORS, speed
 from bitbeast.tasks.creature.genome import CreatureGenome
 from bitbeast.tasks.creature.plant import CreaturePlant
 from bitbeast.tasks.creature.settings import CreatureSettings
+from bitbeast.tasks.two_engines import TwoEngineTask
 from bitbeast_model.controller import Controller
 from bitbeast_model.scaling import Motor, in_common_units
 from bitbeast_tools.plugins import fitness_function
@@ -19,19 +20,22 @@ _HOPELESS = 0.5
 """An episode ends early at this share of the speed that a genome needs to survive."""
 
 
-class Creature(CompiledTask):
+class Creature(TwoEngineTask):
     name = "creature"
-    engines = ("pybullet", "mujoco")
     Settings = CreatureSettings
     descriptors = DESCRIPTORS
-    at_once = 24  # a PyBullet client takes 30 MB
-    fragile = True
     encoding: CreatureEncoding
     experiment: CreatureSettings
 
     def __init__(self, experiment: CreatureSettings) -> None:
         super().__init__(experiment)
-        self.encoding = CreatureEncoding(experiment)
+        self.encoding, self.worse_by_episode = (
+            CreatureEncoding(experiment),
+            experiment.engine == BOTH,
+        )
+        self.training = replace(
+            self.training, coarse=self.training.coarse or bool(experiment.horizon)
+        )
         self._fitness = fitness_function(experiment.fitness, BUILT_IN)
 
     def controller(self, genome: CreatureGenome) -> Controller:
@@ -52,4 +56,7 @@ class Creature(CompiledTask):
     def plant(self, trial: Trial) -> CreaturePlant:
         slowest = _HOPELESS * trial.bar if trial.bar is not None and self._fitness is speed else 0
         phenotype, seconds = self.encoding.develop(trial.genome), self.experiment.seconds
-        return CreaturePlant(phenotype, trial.physics, seconds, self._fitness, slowest)
+        if trial.physics.coarse and self.experiment.horizon:
+            seconds = min(seconds, self.experiment.horizon * self.model.tick)
+        engines = partial(self.engine_for, trial.physics)
+        return CreaturePlant(phenotype, trial.physics, seconds, self._fitness, slowest, engines)

@@ -1,6 +1,7 @@
 """One creature on an engine: the `plant` of plant.c."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,8 +37,10 @@ class CreaturePlant(Plant):
         seconds: float,
         fitness: Fitness,
         slowest: float = 0,
+        engine_for: Callable[[int], str] | None = None,
     ) -> None:
-        self._body, self._physics, self._fitness = phenotype.body, physics, fitness
+        self._engine_for = engine_for or (lambda _: physics.engine)
+        self._body, self._fitness = phenotype.body, fitness
         self._stepping = Stepping(
             tick := phenotype.network.model.tick, physics.substeps, _SOLVER_ITERATIONS, True
         )
@@ -69,9 +72,8 @@ class CreaturePlant(Plant):
         """It is dropped, and left to settle."""
         self.close()
         dropped, state = dropped or start(self._body, seed), self.state
-        self.engine = start_engine(self._physics.engine, self._body, self._stepping, dropped)
-        if compiled := self.engine.compiled():
-            state.engine = compiled
+        self.engine = start_engine(self._engine_for(seed), self._body, self._stepping, dropped)
+        state.engine = self.engine.compiled() or (self.ffi.NULL,)
         going = super().reset(seed)
         while state.phase == self.c.SETTLING:
             self.advance()

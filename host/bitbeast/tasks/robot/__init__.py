@@ -5,33 +5,29 @@ The modules that need an engine are imported only once there is a robot.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bitbeast.policies.base import Constant, Policy
-from bitbeast.tasks.base import BOTH, Physics, Result, Trial
-from bitbeast.tasks.compiled import CompiledTask, Plant
+from bitbeast.tasks.base import Physics, Result, Trial
+from bitbeast.tasks.compiled import Plant
 from bitbeast.tasks.control import ControlTask
 from bitbeast.tasks.robot import fitness
 from bitbeast.tasks.robot.settings import RobotSettings
+from bitbeast.tasks.two_engines import TwoEngineTask
 from bitbeast_model import Motor
-from bitbeast_model.generator import derive_seed
 from bitbeast_tools.errors import InputError, about
 from bitbeast_tools.plugins import fitness_function
 
 
-class Robot(CompiledTask, ControlTask):
+class Robot(TwoEngineTask, ControlTask):
     name = "urdf"
     argument = "PATH"
-    engines = ("pybullet", "mujoco")
     Settings = RobotSettings
     experiment: RobotSettings
     descriptors = {"travel": (0.0, 10.0), "tilt": (0.0, 1.0), "upright": (0.0, 1.0)}
-    at_once = 24  # a PyBullet client takes 30 MB
-    fragile = True
     worse_by_episode = False
 
     def __init__(self, experiment: RobotSettings) -> None:
@@ -48,9 +44,8 @@ class Robot(CompiledTask, ControlTask):
         self.orders = [each.name for each in rig.sensors[len(rig.sensed) :]]
         if rig.orders:
             self.descriptors = Robot.descriptors | rig.orders.descriptors
+        self.portable = not rig.beyond_pybullet
         super().__init__(experiment)
-        if experiment.cross_training and experiment.engine != BOTH and not rig.beyond_pybullet:
-            self.training = replace(self.training, coarse=True)
         self._fitness = fitness_function(experiment.fitness, fitness.BUILT_IN)
 
     def physics(self, engine: str | None = None, substeps: int | None = None) -> Physics:
@@ -58,11 +53,6 @@ class Robot(CompiledTask, ControlTask):
         if why and physics.engine != "mujoco":
             raise InputError(f"only MuJoCo can run {self.experiment.argument}: {why}")
         return physics
-
-    @property
-    def scoring(self) -> Physics:
-        both = self.experiment.scored_on == "both" and not self.rig.beyond_pybullet
-        return replace(super().scoring, engine=BOTH) if both else super().scoring
 
     def vet(self) -> list[str]:
         from bitbeast.tasks.robot.anatomy import survey
@@ -92,11 +82,6 @@ class Robot(CompiledTask, ControlTask):
 
     def shaped(self, windows: np.ndarray) -> np.ndarray:
         return self.rig.shaped(windows)
-
-    def engine_for(self, physics: Physics, seed: int) -> str:
-        if physics.coarse and derive_seed("engine", seed) / 2**32 < self.experiment.cross_training:
-            return next(name for name in self.engines if name != physics.engine)
-        return physics.engine
 
     def plant(self, trial: Trial) -> Plant:
         from bitbeast.tasks.robot.plant import RobotPlant

@@ -11,6 +11,7 @@ from bitbeast.physics.reading.bundle import bundle, locate
 from bitbeast.physics.reading.description import joints_of
 from bitbeast.tasks.control import ControlSettings
 from bitbeast.tasks.robot import drives
+from bitbeast.tasks.two_engines import TwoEngineSettings
 from bitbeast_model import Controller
 from bitbeast_model.documents import Caseless, Listed
 from bitbeast_tools.errors import about
@@ -32,15 +33,13 @@ Positive = Annotated[float, Field(gt=0)]
 Ends = Annotated[list[float], AfterValidator(_rising)]
 
 
-class RobotSettings(ControlSettings):
+class RobotSettings(ControlSettings, TwoEngineSettings):
     """The defaults here are those of an `ideal` robot. defaults.py has those of a real one."""
 
     OF_ARGUMENT = ("files",)
     JOBS: ClassVar = ("speed", "steer", "balance", "reach")
 
     ideal: bool = False
-    cross_training: Share = 0.0
-    scored_on: Caseless[Literal["own", "both"]] = "own"
 
     search: Caseless[str] = "cma-es"
     engine: Caseless[str] = "pybullet"

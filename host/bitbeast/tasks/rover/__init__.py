@@ -134,8 +134,8 @@ class Rover(AnalyticTask):
     def connect(self, controller: Controller) -> ControllerPolicy:
         if self.experiment.eyes:
             raise InputError(
-                "a rover's eyes are placed by its genome, which a controller lacks; evaluate the "
-                "champion with no --task, and change its keys with --set"
+                "a rover's eyes are placed by its genome, so its controller cannot act or teach in "
+                "another run; to score it, evaluate the champion with no --task, and use --set"
             )
         return super().connect(controller)
 
