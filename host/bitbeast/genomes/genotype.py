@@ -5,8 +5,8 @@ of the genotype. Jumps wrap round, so every link of every genotype has a target.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Link(NamedTuple):
 
     def aimed(self, own: int, target: int, units: int) -> "Link":
         size = (target - own, own - target, target, -1 - target)[self.jump]
-        return self._replace(size=size % units)
+        return Link(self.jump, size % units, self.traits)
 
 
 class Unit(NamedTuple):
@@ -49,35 +49,32 @@ def rearranged(genotype: Genotype, order: Sequence[int | Unit]) -> Genotype:
     places = {old: new for new, old in enumerate(order) if isinstance(old, int)}
 
     def moved(old: int) -> Unit:
-        targets = ((link, link.target(old, len(genotype))) for link in genotype[old].links)
-        links = (
+        marker, traits, links = genotype[old]
+        kept = [
             link.aimed(places[old], places[target], len(order))
-            for link, target in targets
-            if target in places
-        )
-        return genotype[old]._replace(links=tuple(links))
+            for link in links
+            if (target := link.target(old, len(genotype))) in places
+        ]
+        return Unit(marker, traits, tuple(kept))
 
     return tuple(moved(each) if isinstance(each, int) else each for each in order)
 
 
-_Token = Unit | Link
+_Token = tuple[str, int] | Link
+"""A unit's marker and traits, or a link."""
 
 
 def _tokens(genotype: Genotype) -> list[_Token]:
     tokens: list[_Token] = []
     for unit in genotype:
-        tokens += Unit(unit.marker, unit.traits), *unit.links
+        tokens += unit[:2], *unit.links
     return tokens
 
 
-def _genotype(tokens: Sequence[_Token]) -> Genotype:
-    units: list[Unit] = []
-    for token in tokens:
-        if isinstance(token, Unit):
-            units.append(token)
-        else:
-            units[-1] = units[-1]._replace(links=(*units[-1].links, token))
-    return tuple(units)
+def _genotype(tokens: Sequence[Any]) -> Genotype:
+    starts = [at for at, token in enumerate(tokens) if type(token) is not Link]
+    spans = pairwise([*starts, len(tokens)])
+    return tuple([Unit(*tokens[at], tuple(tokens[at + 1 : end])) for at, end in spans])  # type: ignore[call-arg]
 
 
 def _likeness(piece: Sequence[_Token], other: Sequence[_Token]) -> list[int]:
@@ -89,13 +86,12 @@ def _likeness(piece: Sequence[_Token], other: Sequence[_Token]) -> list[int]:
     for token in piece:
         matched = row & places.get(token, 0)
         row = (row + matched) | (row - matched)
-    return list(accumulate((~row >> place & 1 for place in range(len(other))), initial=0))
+    return list(accumulate([~row >> place & 1 for place in range(len(other))], initial=0))
 
 
 def _regions(tokens: Sequence[_Token]) -> list[int]:
     """For each cut, the input and output units before it."""
-    fixed = (isinstance(token, Unit) and token.marker != HIDDEN for token in tokens)
-    return list(accumulate(fixed, initial=0))
+    return list(accumulate([token[0] in (INPUT, OUTPUT) for token in tokens], initial=0))
 
 
 def legal(genotype: Genotype, most_hidden: int) -> bool:

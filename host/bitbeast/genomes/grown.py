@@ -1,7 +1,9 @@
 """Networks that grow: draws, mutates and decodes SAGA's genotypes."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -105,7 +107,7 @@ class GrownEncoding(BrainEncoding):
         if not sum(sizes):
             return self._reshape(genotype, rng)
         bit = int(rng.integers(sum(sizes)))
-        at = int(np.searchsorted(np.cumsum(sizes), bit, "right"))
+        at = bisect_right(list(accumulate(sizes)), bit)
         unit, bit = genotype[at], bit - sum(sizes[:at])
         if bit < own:
             unit = unit._replace(traits=unit.traits ^ 1 << bit)
@@ -193,9 +195,8 @@ class GrownEncoding(BrainEncoding):
         return Network(model, wiring, weights, parameters, self._schedule)
 
     def to_json(self, genome: Genotype) -> Any:
-        return {
-            "units": [[marker, traits, list(map(list, links))] for marker, traits, links in genome]
-        }
+        units = [[marker, traits, list(map(list, links))] for marker, traits, links in genome]
+        return {"units": units}
 
     def _read(self, data: Any) -> Genotype:
         genotype = tuple(

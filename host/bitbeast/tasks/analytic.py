@@ -142,4 +142,4 @@ class _Lanes:
     def results(self, episodes: range) -> list[Result]:
         self._play(episodes, plants := list(map(self._plant, episodes)))
         ended = zip(episodes, plants, self._columns["ticks"][episodes].tolist(), strict=True)
-        return [p.result()._replace(ticks=t) if t else self._alone(n) for n, p, t in ended]
+        return [Result(*p.result()[:4], t) if t else self._alone(n) for n, p, t in ended]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bitbeast
-from bitbeast.catalog import read_settings, resolve
+from bitbeast.catalog import read_settings, resolve, restore
 from helpers import ROOT, SMALL, cli, cli_json, flags
 
 BRIEF = SMALL | {"seconds": 2, "test_episodes": 2, "validation_episodes": 1}
@@ -120,7 +120,7 @@ def test_map_elites_fills_cells_that_replay_and_seed_runs(tmp_path):
 def test_the_shipped_champions_move_by_their_motors(name, least):
     file = CHAMPIONS / f"{name}.json"
     made_by = resolve(read_settings(file.with_suffix(".toml")))
-    assert made_by == resolve(json.loads(file.read_text())["experiment"])
+    assert made_by == restore(json.loads(file.read_text())["experiment"])
     assert bitbeast.evaluate(file, episodes=8)["score"] >= least
     assert bitbeast.evaluate(file, episodes=2, motors=False)["descriptors"]["travel"] < 0.02
 
