@@ -23,6 +23,7 @@ TASKS = {
     "pole": "bitbeast.tasks.pole:Pole",
     "double-pole": "bitbeast.tasks.double_pole:DoublePole",
     "creature": "bitbeast.tasks.creature:Creature",
+    "follow": "bitbeast.tasks.creature:Follow",
     "wander": "bitbeast.tasks.rover:Wander",
     "enclose": "bitbeast.tasks.rover:Enclose",
     "seek": "bitbeast.tasks.rover:Seek",

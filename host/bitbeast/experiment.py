@@ -24,7 +24,7 @@ MAX_POPULATION, MAX_GENERATIONS, MAX_EPISODES, MAX_SUBSTEPS = 100_000, 1_000_000
 class Experiment(Document):
     """The keys that all experiments have. A task and a search each add their own."""
 
-    GENETIC: ClassVar = ("model", "bits", "weight_bits", "neurons", "topology")
+    GENETIC: ClassVar[tuple[str, ...]] = ("model", "bits", "weight_bits", "neurons", "topology")
     NETWORK: ClassVar = (
         *GENETIC,
         *("state_bits", "tick", "bias", "weights", "neighbourhood", "radius", "fan_in", "layers"),

@@ -157,6 +157,8 @@ class RobotModel(NamedTuple):
     actuators: tuple[Actuator, ...] = ()
     anchored: bool = False
     obstacles: tuple[Shape, ...] = ()
+    obstacle_friction: float = 1.0
+    """As a share of the ground's. Only PyBullet has it."""
     file: Path | None = None
     """The URDF that it was read from, which PyBullet reads for itself."""
     loops: tuple[Loop, ...] = ()

@@ -125,21 +125,21 @@ class PyBullet(Engine):
 
     def _surroundings(self) -> None:
         """The ground's friction is 1, since PyBullet multiplies those of two bodies."""
-        ground, surface = [], {"lateralFriction": 1.0}
+        frictions, surface = {}, dict[str, float]()
         if not self.model.anchored:
             plane = self._call("createCollisionShape", pybullet.GEOM_PLANE)
-            ground.append(self._call("createMultiBody", 0, plane))
+            frictions[self._call("createMultiBody", 0, plane)] = 1.0
         for each in self.model.obstacles:  # as plain rigid bodies, they cost nothing until touched
             shape = self._shape(each, (0, 0, 0))
             slab = self._call(
                 "createMultiBody", 0, shape, -1, *each.pose, useMaximalCoordinates=True
             )
-            ground += [slab] * bool(self.model.file)  # a rover's obstacles are walls
+            frictions[slab] = self.model.obstacle_friction
         if give := self.model.give:
             mass = sum(link.mass for link in self.model.links)
             surface |= {"contactStiffness": mass / give**2, "contactDamping": 2 * mass / give}
-        for body in ground:
-            self._call("changeDynamics", body, -1, **surface)
+        for body, friction in frictions.items():
+            self._call("changeDynamics", body, -1, lateralFriction=friction, **surface)
 
     def _load(self, file: Path) -> tuple[int, list[int], list[int]]:
         """Returns the body, and PyBullet's number for each joint and for each link."""

@@ -49,7 +49,9 @@ def drive(name, body, targets, substeps=4, dropped=ALOFT):
 
 def settled(engine, body, dropped):
     phenotype = Phenotype(body, TASK.encoding.largest(), (), (1.0,) * len(body.joints))
-    with closing(CreaturePlant(phenotype, TASK.physics(engine), 30, fitness.speed)) as plant:
+    with closing(
+        CreaturePlant(phenotype, TASK.physics(engine), 30, fitness.speed, lambda _: engine)
+    ) as plant:
         assert plant.reset(1, dropped)
         return plant.motion()
 

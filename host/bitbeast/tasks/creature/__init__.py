@@ -3,14 +3,15 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.tasks.base import BOTH, Trial
 from bitbeast.tasks.creature.encoding import CreatureEncoding
-from bitbeast.tasks.creature.fitness import BUILT_IN, DESCRIPTORS, speed
+from bitbeast.tasks.creature.fitness import BUILT_IN, DESCRIPTORS, approach, speed
 from bitbeast.tasks.creature.genome import CreatureGenome
 from bitbeast.tasks.creature.plant import CreaturePlant
-from bitbeast.tasks.creature.settings import CreatureSettings
+from bitbeast.tasks.creature.settings import CreatureSettings, FollowSettings
 from bitbeast.tasks.two_engines import TwoEngineTask
 from bitbeast_model.controller import Controller
 from bitbeast_model.scaling import Motor, in_common_units
@@ -22,8 +23,8 @@ _HOPELESS = 0.5
 
 class Creature(TwoEngineTask):
     name = "creature"
-    Settings = CreatureSettings
-    descriptors = DESCRIPTORS
+    Settings: ClassVar[type[CreatureSettings]] = CreatureSettings
+    descriptors, fitnesses = DESCRIPTORS, BUILT_IN
     encoding: CreatureEncoding
     experiment: CreatureSettings
 
@@ -36,7 +37,7 @@ class Creature(TwoEngineTask):
         self.training = replace(
             self.training, coarse=self.training.coarse or bool(experiment.horizon)
         )
-        self._fitness = fitness_function(experiment.fitness, BUILT_IN)
+        self._fitness = fitness_function(experiment.fitness, self.fitnesses)
 
     def controller(self, genome: CreatureGenome) -> Controller:
         own, widest = (
@@ -48,15 +49,22 @@ class Creature(TwoEngineTask):
 
     def policy(self, genome: CreatureGenome) -> ControllerPolicy:
         own = (phenotype := self.encoding.develop(genome)).controller()
-        readings, noise = len(own.motors) + len(phenotype.body.links), self.experiment.noise
+        readings, noise = phenotype.reading_count, self.experiment.noise
         return ControllerPolicy(
             own.network, own.sensors, own.motors, phenotype.sensors, readings, noise
         )
 
     def plant(self, trial: Trial) -> CreaturePlant:
-        slowest = _HOPELESS * trial.bar if trial.bar is not None and self._fitness is speed else 0
+        slowest = _HOPELESS * (trial.bar or 0) if self._fitness in (speed, approach) else 0
         phenotype, seconds = self.encoding.develop(trial.genome), self.experiment.seconds
         if trial.physics.coarse and self.experiment.horizon:
             seconds = min(seconds, self.experiment.horizon * self.model.tick)
         engines = partial(self.engine_for, trial.physics)
-        return CreaturePlant(phenotype, trial.physics, seconds, self._fitness, slowest, engines)
+        return CreaturePlant(phenotype, trial.physics, seconds, self._fitness, engines, slowest)
+
+
+class Follow(Creature):
+    """It goes to a light, which moves whenever it is reached or missed."""
+
+    name, Settings = "follow", FollowSettings
+    descriptors, fitnesses = {**DESCRIPTORS, "reached": (0.0, 1.0)}, {"approach": approach}

@@ -9,6 +9,7 @@ import numpy as np
 
 from bitbeast.physics.model import Actuator, Joint, Link, Pose, Quaternion, RobotModel, Shape, turn
 from bitbeast.tasks.creature.genome import CreatureGenome, Node
+from bitbeast.tasks.creature.ground import STARTS, highest
 
 MIN_PARTS, MAX_PARTS = 3, 20
 RADIUS, ROOT_LENGTH, SHORTEST, LONGEST = 0.5, 6.5, 0.2, 10.0  # m
@@ -59,10 +60,14 @@ class Visit(NamedTuple):
     node: int
     parent: int
     far: bool
+    mirrored: bool = False
 
 
-def walk(genome: CreatureGenome) -> list[Visit]:
-    """The parts, depth first. It stops at one more than `MAX_PARTS`."""
+def walk(genome: CreatureGenome, symmetric: bool = False) -> list[Visit]:
+    """The parts, depth first. It stops at one more than `MAX_PARTS`.
+
+    In a `symmetric` body, each of the root's limbs is followed by its mirror image.
+    """
     visits: list[Visit] = []
 
     def visit(step: Visit, path: tuple[int, ...]) -> Iterator[Visit]:
@@ -74,7 +79,8 @@ def walk(genome: CreatureGenome) -> list[Visit]:
         for edge in node.edges:
             allowed = path.count(edge.target) < genome[edge.target].trait("recursion")
             if allowed and not (edge.terminal and recurses):
-                yield from visit(Visit(edge.target, own, edge.far), path)
+                for side in (False, True) if symmetric and not own else (step.mirrored,):
+                    yield from visit(Visit(edge.target, own, edge.far, side), path)
 
     for step in islice(visit(Visit(0, -1, True), ()), MAX_PARTS + 1):
         visits.append(step)  # one at a time, since each visit reads the count so far
@@ -105,13 +111,26 @@ def _joints(node: Node, name: str) -> tuple[Joint, ...]:
     return tuple(map(hinge, names, axes[: node.trait("joint") + 1]))
 
 
-def grow_body(genome: CreatureGenome) -> RobotModel:
+def _mirrored(link: Link) -> Link:
+    """In its frame's x-z plane. A command then moves it as the opposite one moves the original.
+
+    So a wave that swings a limb swings its image half a cycle later.
+    """
+    (x, y, z, w), axes = link.pose.rotation, (joint.axis for joint in link.joints)
+    joints = (j._replace(axis=(a, -b, c)) for j, (a, b, c) in zip(link.joints, axes, strict=True))
+    return link._replace(pose=link.pose._replace(rotation=(-x, y, -z, w)), joints=tuple(joints))
+
+
+def grow_body(genome: CreatureGenome, symmetric: bool = False) -> RobotModel:
+    """The root of a `symmetric` one lies in the x-z plane."""
     parts: list[Link] = []
-    for visit in walk(genome):
+    for visit in walk(genome, symmetric):
         node, name = genome[visit.node], f"part{len(parts)}"
         before = length_of(parts[visit.parent]) if parts else ROOT_LENGTH
         length = min(max(before * 5 ** (2 * node.share("scale") - 1), SHORTEST), LONGEST)
         azimuth, elevation = 2 * math.pi * node.share("azimuth"), math.pi * node.share("elevation")
+        if symmetric and not parts:
+            azimuth = math.pi * (azimuth > math.pi)
         rotation = compose(
             turn(2, azimuth), turn(1, elevation if visit.far else math.pi - elevation)
         )
@@ -119,7 +138,8 @@ def grow_body(genome: CreatureGenome) -> RobotModel:
             Pose((0, 0, before * visit.far), rotation),
             _joints(node, name) if parts else (),
         )
-        parts.append(part(name, visit.parent, pose, length, joints))
+        grown = part(name, visit.parent, pose, length, joints)
+        parts.append(_mirrored(grown) if visit.mirrored else grown)
     return assemble(parts)
 
 
@@ -140,8 +160,11 @@ def above_ground(body: RobotModel, orientation: Quaternion) -> Pose:
 
 
 def start(body: RobotModel, seed: int) -> Pose:
-    """Turned a little, so that no gait can count on one landing."""
-    orientation = body.links[0].pose.rotation
-    for axis, angle in enumerate(np.random.default_rng(seed).uniform(-0.05, 0.05, 3).tolist()):
+    """Turned a little, so that no gait can count on one landing. Among ridges it is moved too."""
+    orientation, rng = body.links[0].pose.rotation, np.random.default_rng(seed)
+    for axis, angle in enumerate(rng.uniform(-0.05, 0.05, 3).tolist()):
         orientation = compose(turn(axis, angle), orientation)
-    return above_ground(body, orientation)
+    pose = above_ground(body, orientation)
+    if not body.obstacles:
+        return pose
+    return pose._replace(position=(rng.uniform(*STARTS), 0, pose.position[2] + highest(body)))

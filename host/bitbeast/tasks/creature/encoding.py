@@ -9,6 +9,7 @@ from bitbeast.genomes.genes import Genes
 from bitbeast.genomes.networks import NetworkEncoding
 from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS, walk
 from bitbeast.tasks.creature.genome import (
+    LIGHT,
     MAX_EDGES,
     MAX_NODES,
     PORTS,
@@ -21,25 +22,26 @@ from bitbeast.tasks.creature.nerves import Phenotype, develop
 from bitbeast.tasks.creature.settings import CreatureSettings
 from bitbeast_model.network import Network, Wiring
 
-_FIRST_PARTS = 6
-"""The most parts of a body in the first generation. Evolution adds what it has a use for."""
-
 
 class CreatureEncoding(Encoding):
     def __init__(self, experiment: CreatureSettings) -> None:
-        self._networks = NetworkEncoding(experiment, PORTS, PORTS, one_neuron_an_input=True)
+        self._inputs, self._keys = PORTS + len(LIGHT) * experiment.LIT, experiment
+        self._networks = NetworkEncoding(experiment, self._inputs, PORTS, one_neuron_an_input=True)
         self._traits = Genes(list(TRAITS.values()), experiment)
-        self._rate, self._senses = experiment.mutation_rate, experiment.sensors
-        self._most_parts, self._one_tempo = experiment.max_parts, experiment.one_tempo
+        self._rate, self._most_parts = experiment.mutation_rate, experiment.max_parts
 
     def develop(self, genome: CreatureGenome) -> Phenotype:
-        return develop(genome, self._networks, senses=self._senses, one_tempo=self._one_tempo)
+        return develop(genome, self._networks, self._keys)
 
     def grow(self, genome: CreatureGenome) -> Network:
         return self.develop(genome).network
 
-    def _valid(self, genome: CreatureGenome, most: int = MAX_PARTS) -> bool:
-        return MIN_PARTS <= len(walk(genome)) <= min(most, self._most_parts)
+    def _valid(
+        self, genome: CreatureGenome, fewest: int = MIN_PARTS, most: int = MAX_PARTS
+    ) -> bool:
+        most = min(most, self._most_parts)
+        fewest = fewest if fewest <= most else MIN_PARTS
+        return fewest <= len(walk(genome, self._keys.symmetric)) <= most
 
     def _edge(self, nodes: int, rng: np.random.Generator) -> Edge:
         return Edge(int(rng.integers(nodes)), rng.random() < 0.5, rng.random() < 0.25)
@@ -52,7 +54,7 @@ class CreatureEncoding(Encoding):
         while True:
             nodes = int(rng.integers(2, 6))
             genome = tuple(self._node(nodes, rng) for _ in range(nodes))
-            if self._valid(genome, _FIRST_PARTS):
+            if self._valid(genome, *self._keys.first_parts):
                 return _reachable(genome)
 
     def mutate(self, genome: CreatureGenome, rng: np.random.Generator) -> CreatureGenome:
@@ -99,9 +101,10 @@ class CreatureEncoding(Encoding):
     def largest(self) -> Network:
         """Every part with every input on a sensor of its own, and three motors."""
         part, count = self._networks.largest(), self._most_parts
-        size, inputs = part.wiring.neurons, PORTS * count * bool(part.model.links)
+        size, own = part.wiring.neurons, self._inputs
+        inputs = own * count * bool(part.model.links)
         feeds = [
-            [n * size + s if s < size else count * size + n * PORTS + s - size for s in feed]
+            [n * size + s if s < size else count * size + n * own + s - size for s in feed]
             for n in range(count)
             for feed in part.wiring.feeds
         ]

@@ -1,11 +1,16 @@
 """Measures of a creature's motion: those to select on, and those to tell creatures apart by."""
 
 import math
+from statistics import fmean
 
 import numpy as np
 
-from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS, RADIUS
-from bitbeast.tasks.creature.motion import Motion
+from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS
+from bitbeast.tasks.creature.legs import two_legged
+from bitbeast.tasks.creature.motion import AWAY, NEAR, PATIENCE, REACHED, Motion
+
+_STRIDING = 0.6
+"""The alternation beyond which a biped gains nothing."""
 
 
 def speed(motion: Motion) -> float:
@@ -33,10 +38,25 @@ def walking(motion: Motion) -> float:
     return distance(motion) + movement(motion)
 
 
-BUILT_IN = {each.__name__: each for each in (speed, distance, height, movement, walking)}
+def travel(motion: Motion) -> float:
+    """The centre's net speed, in any direction."""
+    return math.dist(motion.centre[-1, :2], motion.centre[0, :2]) / motion.seconds
 
-_NEAR = 0.1
-"""Metres from the ground. A dragged part chatters, and its sensor is off half the time."""
+
+def approach(motion: Motion) -> float:
+    """The metres by which it came nearer to each light, over the episode's seconds."""
+    return sum(AWAY - light.nearest for light in motion.lights) / motion.seconds
+
+
+def biped(motion: Motion) -> float:
+    """Standing on two legs earns up to 1, and stepping up to 1 more. Then travel counts, in m/s."""
+    gait = two_legged(motion)
+    poise = (gait["clear"] * gait["upright"]) ** 2
+    return poise + poise**4 * min(1, gait["alternation"] / _STRIDING) * (1 + travel(motion))
+
+
+BUILT_IN = {f.__name__: f for f in (speed, distance, height, movement, walking, biped)}
+
 DESCRIPTORS = {
     "contacts": (0.0, 4.0),
     "height": (0.5, 6.5),
@@ -48,11 +68,13 @@ DESCRIPTORS = {
 
 
 def describe(motion: Motion) -> dict[str, float]:
-    touching = (motion.ends[..., 2].min(axis=2) < RADIUS + _NEAR).sum(axis=1)
-    return {
+    touching = (motion.gaps < NEAR).sum(axis=1)
+    timely = [each for each in motion.lights if each.since <= max(0, motion.seconds - PATIENCE)]
+    reached = {"reached": fmean(each.nearest <= REACHED for each in timely)} if timely else {}
+    return reached | {
         "contacts": float(touching.mean()),
         "height": height(motion),
         "airborne": float((touching == 0).mean()),
         "parts": len(motion.body),
-        "travel": math.dist(motion.centre[-1, :2], motion.centre[0, :2]) / motion.seconds,
+        "travel": travel(motion),
     }

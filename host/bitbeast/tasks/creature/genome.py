@@ -10,6 +10,8 @@ MAX_NODES, MAX_EDGES = 8, 4
 """Edges are counted for each node."""
 PORTS = 3
 """The inputs of a part's network, its outputs, and the most axes of a joint."""
+LIGHT = ("light_ahead", "light_aside")
+"""Further inputs, where there is a light: its level direction, along the part and across it."""
 JOINTS = ("hinge", "universal", "ball")
 READINGS = ("angle0", "angle1", "angle2", "contact", "output0", "output1", "output2")
 

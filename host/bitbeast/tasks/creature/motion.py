@@ -1,6 +1,9 @@
 """What a creature did in an episode, and whether physics allows it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +18,28 @@ SPARE_HEIGHT = 1.0
 SPARE_SPEED = 1.5  # m/s, for the same reason
 
 
+NEAR = 0.1
+"""Metres from the ground. A dragged part chatters, and its sensor is off half the time."""
+AWAY, REACHED = 25.0, 4.0
+"""Metres from the middle of the parts at which a light appears, and within which it is reached."""
+PATIENCE = 30.0  # s, after which a light is missed
+
+
+class Light(NamedTuple):
+    """Where it stood, the second at which it appeared, and how near the creature came."""
+
+    x: float
+    y: float
+    since: float
+    nearest: float
+
+
 @dataclass(frozen=True)
 class Motion(Recording):
     """From the moment that the body had settled. `ends` is by sample, part, end and x, y, z."""
 
     ends: np.ndarray
+    lights: Sequence[Light] = ()
 
     @property
     def body(self) -> tuple[Link, ...]:
@@ -29,6 +49,11 @@ class Motion(Recording):
     def angles(self) -> np.ndarray:
         """By sample and axis."""
         return self.joints
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """From each part to the level ground, by sample."""
+        return self.ends[..., 2].min(axis=2) - RADIUS
 
     def fault(self) -> str | None:
         """Why this motion cannot be real, if it cannot."""

@@ -7,14 +7,17 @@ import numpy as np
 from bitbeast.genomes.networks import NetworkEncoding
 from bitbeast.physics.model import Link, RobotModel
 from bitbeast.tasks.creature.body import grow_body, stops_of, walk
-from bitbeast.tasks.creature.genome import PORTS, READINGS, CreatureGenome
+from bitbeast.tasks.creature.genome import LIGHT, PORTS, READINGS, CreatureGenome
+from bitbeast.tasks.creature.ground import ridges
+from bitbeast.tasks.creature.settings import CreatureSettings
 from bitbeast_model import Controller, Motor, Network, Sensor, Wiring
 
 _CONTACT = READINGS.index("contact")
 
 
 class Phenotype(NamedTuple):
-    """A body's readings are the angle of every axis, and then whether each part touches the ground.
+    """A body's readings are the angle of every axis, whether each part touches the ground, and any
+    light's direction from each part.
 
     `sensors` has the reading behind each of the network's inputs. The network has an output for
     each axis, and `reach` has the angle that the top level of that output asks for.
@@ -24,11 +27,19 @@ class Phenotype(NamedTuple):
     network: Network
     sensors: tuple[int, ...]
     reach: tuple[float, ...]
+    sides: tuple[int, ...] = ()
+    """Where there is a light: 1 for each part that senses to its left, and -1 for its image."""
+
+    @property
+    def reading_count(self) -> int:
+        return len(self.reach) + len(self.body.links) + len(LIGHT) * len(self.sides)
 
     def readings(self) -> list[Sensor]:
         stops = zip(self.body.joints, stops_of(self.body), strict=True)
         angles = [Sensor(j.name.replace("motor", "angle"), -stop, stop, "rad") for j, stop in stops]
-        return angles + [Sensor(f"{link.name}_contact") for link in self.body.links]
+        names = [link.name for link in self.body.links]
+        lights = [Sensor(f"{name}_{way}", -1, 1) for name in names if self.sides for way in LIGHT]
+        return angles + [Sensor(f"{name}_contact") for name in names] + lights
 
     def controller(self) -> Controller:
         """A motor with no gain is given a range of a microradian."""
@@ -53,14 +64,13 @@ def _neighbour(body: tuple[Link, ...], part: int, choice: int) -> int:
     return around[(choice - 1) % len(around)] if choice else part
 
 
-def develop(
-    genome: CreatureGenome, networks: NetworkEncoding, *, senses: bool, one_tempo: bool
-) -> Phenotype:
-    """Without `senses`, every input neuron reads a neighbour's output neuron.
+def develop(genome: CreatureGenome, networks: NetworkEncoding, keys: CreatureSettings) -> Phenotype:
+    """Without `sensors`, the inputs whose wiring evolves all read a neighbour's output neuron.
 
     With `one_tempo`, neurons that have a frequency all take that of the root's first neuron.
     """
-    model, nodes = grow_body(genome), [genome[visit.node] for visit in walk(genome)]
+    model, visits = grow_body(genome, keys.symmetric), walk(genome, keys.symmetric)
+    model, nodes = model._replace(obstacles=ridges(keys.rough)), [genome[v.node] for v in visits]
     body, stops = model.links, iter(stops_of(model))
     grown = {id(node): networks.grow(node.network) for node in nodes}
     own = [grown[id(node)] for node in nodes]
@@ -70,20 +80,23 @@ def develop(
     def output(part: int, port: int) -> int:
         return (part + 1) * size - PORTS + port
 
+    def sensed(reading: int) -> int:
+        return len(body) * size + sensors.setdefault(reading, len(sensors))
+
     def signal(part: int, source: int) -> int:
         if source < size:
             return part * size + source
+        if (way := source - size - PORTS) >= 0:
+            return sensed(first_axes[-1] + len(body) + part * len(LIGHT) + way)
         choice, what = (
             nodes[part].trait(key, source - size) for key in ("input_parts", "input_readings")
         )
-        if what > _CONTACT or not senses:
+        if what > _CONTACT or not keys.sensors:
             return output(_neighbour(body, part, choice or 1), (what - _CONTACT - 1) % PORTS)
         at = _neighbour(body, part, choice)
         if what < _CONTACT and body[at].joints:
-            reading = first_axes[at] + what % len(body[at].joints)
-        else:
-            reading = first_axes[-1] + at
-        return len(body) * size + sensors.setdefault(reading, len(sensors))
+            return sensed(first_axes[at] + what % len(body[at].joints))
+        return sensed(first_axes[-1] + at)
 
     feeds = [
         [signal(part, source) for source in feed]
@@ -100,9 +113,10 @@ def develop(
         np.concatenate([getattr(network, name) for network in own])
         for name in ("weights", "parameters", "kinds", "tables")
     )
-    if one_tempo and "frequency" in own[0].model.parameters:
+    if keys.one_tempo and "frequency" in own[0].model.parameters:
         column = list(own[0].model.parameters).index("frequency")
         parameters[:, column] = parameters[0, column]
     wiring = Wiring(len(sensors), feeds, outputs)
     network = Network(own[0].model, wiring, weights, parameters, own[0].schedule, kinds, tables)
-    return Phenotype(model, network, tuple(sensors), tuple(reach))
+    sides = tuple(-1 if visit.mirrored else 1 for visit in visits if keys.LIT)
+    return Phenotype(model, network, tuple(sensors), tuple(reach), sides)

@@ -7,13 +7,14 @@ import numpy as np
 
 from bitbeast.physics.engine import Engine, Stepping
 from bitbeast.physics.engines import start_engine
-from bitbeast.physics.model import Pose
-from bitbeast.physics.scene import Camera, Scenery, scenery_of
+from bitbeast.physics.model import STRAIGHT, Pose
+from bitbeast.physics.scene import LAMP, Camera, Hull, Scenery, capsule, scenery_of
 from bitbeast.tasks.base import Physics, Result
 from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast.tasks.creature.body import RADIUS, TOUCHING, length_of, start
-from bitbeast.tasks.creature.fitness import describe
-from bitbeast.tasks.creature.motion import Motion
+from bitbeast.tasks.creature.fitness import biped, describe
+from bitbeast.tasks.creature.legs import two_legged
+from bitbeast.tasks.creature.motion import AWAY, PATIENCE, REACHED, Light, Motion
 from bitbeast.tasks.creature.nerves import Phenotype
 from bitbeast_tools.plugins import Fitness
 
@@ -22,7 +23,9 @@ _SOLVER_ITERATIONS = 40
 """With 10, motors and friction are so far from agreeing that a gait loses most of its speed."""
 
 
-_CODE = PlantCode(__package__, RADIUS=RADIUS, TOUCHING=TOUCHING)
+_CODE = PlantCode(
+    __package__, RADIUS=RADIUS, TOUCHING=TOUCHING, AWAY=AWAY, REACHED=REACHED, PATIENCE=PATIENCE
+)
 
 
 class CreaturePlant(Plant):
@@ -36,10 +39,10 @@ class CreaturePlant(Plant):
         physics: Physics,
         seconds: float,
         fitness: Fitness,
+        engine_for: Callable[[int], str],
         slowest: float = 0,
-        engine_for: Callable[[int], str] | None = None,
     ) -> None:
-        self._engine_for = engine_for or (lambda _: physics.engine)
+        self._engine_for, self._lit = engine_for, bool(phenotype.sides)
         self._body, self._fitness = phenotype.body, fitness
         self._stepping = Stepping(
             tick := phenotype.network.model.tick, physics.substeps, _SOLVER_ITERATIONS, True
@@ -50,14 +53,20 @@ class CreaturePlant(Plant):
         self._now, self._targets = np.zeros(axes + 8 * parts), np.zeros(axes)
         self._record = np.zeros((longest + 1, 14 * parts + axes))
         self._senses = {sensor < axes for sensor in phenotype.sensors}
+        library = _CODE.library()
+        lights = {
+            "sides": np.array(phenotype.sides, float),
+            "lights": library.ffi.new("light[]", (longest + 1) * self._lit),
+        }
         super().__init__(
-            _CODE.library(),
-            axes + parts,
+            library,
+            phenotype.reading_count,
             axes,
             reach=np.array(phenotype.reach, float),
             lengths=np.array(list(map(length_of, self._body.links)), float),
             state=self._now,
             targets=self._targets,
+            speeds=np.zeros(axes + 3),
             record=self._record,
             interval=stride * tick,
             slowest=slowest,
@@ -66,6 +75,8 @@ class CreaturePlant(Plant):
             motors=physics.motors,
             stride=stride,
             longest=longest,
+            rough=bool(self._body.obstacles),
+            **(lights if self._lit else {}),
         )
 
     def reset(self, seed: int, dropped: Pose | None = None) -> bool:
@@ -95,7 +106,7 @@ class CreaturePlant(Plant):
             now[axes : axes + self._parts] = 0
             for link, _ in engine.contacts(TOUCHING):
                 now[axes + link] = 1
-        if sampled:
+        if sampled or self._lit:
             now[axes + self._parts :] = engine.poses()
         return None
 
@@ -108,18 +119,28 @@ class CreaturePlant(Plant):
             poses.reshape(len(rows), parts, 7)[..., 3:],
         )
         centres, seconds = (ends[:, :, 0] + ends[:, :, 1]) / 2, state.longest * state.interval
+        shown = (state.lights[n] for n in range(state.shown))
+        lights = [Light(each.x, each.y, each.since, each.nearest) for each in shown]
         return Motion(
-            self._body, state.interval, seconds, centres, rotations, angles, contacts, ends
+            self._body, state.interval, seconds, centres, rotations, angles, contacts, ends, lights
         )
 
     def result(self) -> Result:
         motion = self.motion()
         if fault := "restless" if self.state.phase == self.c.RESTLESS else motion.fault():
             return Result(0.0, fault=fault)
-        return Result(float(self._fitness(motion)), describe(motion))
+        gait = two_legged(motion) if self._fitness is biped else {}
+        return Result(float(self._fitness(motion)), describe(motion) | gait)
 
     def scenery(self) -> Scenery:
-        return scenery_of(self._body, self._stepping.tick, 3 * RADIUS)
+        """A light is one more part."""
+        scenery = scenery_of(self._body, self._stepping.tick, 3 * RADIUS)
+        lights = [Hull(capsule(REACHED / 3), LAMP, self._parts)] * self._lit
+        return scenery._replace(shapes=[*scenery.shapes, *lights])
 
     def show(self, camera: Camera) -> None:
-        camera.frame(self.engine.poses(), [point for _, point in self.engine.contacts(TOUCHING)])
+        poses, state = self.engine.poses(), self.state
+        if self._lit:
+            light = state.lights[max(0, state.shown - 1)]
+            poses += [light.x, light.y, REACHED / 2, *STRAIGHT]
+        camera.frame(poses, [point for _, point in self.engine.contacts(TOUCHING)])

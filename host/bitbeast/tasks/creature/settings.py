@@ -1,21 +1,32 @@
-"""The keys of `creature`. docs/creatures.md describes them."""
+"""The keys of `creature` and `follow`. docs/creatures.md describes them."""
 
 from collections.abc import Set
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from bitbeast.experiment import MAX_EPISODES, MAX_SUBSTEPS
+from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION, MAX_SUBSTEPS
 from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS
+from bitbeast.tasks.creature.motion import PATIENCE
 from bitbeast.tasks.two_engines import TwoEngineSettings
 from bitbeast_model.documents import Caseless
 from bitbeast_model.network import MAX_SIGNALS
 
+_HORIZONS = {"speed": 15, "biped": 8, "approach": PATIENCE}
+"""The seconds in which a fitness that is a rate shows itself."""
+
 
 class CreatureSettings(TwoEngineSettings):
+    GENETIC: ClassVar = (*TwoEngineSettings.GENETIC, "symmetric")
+    LIT: ClassVar[bool] = False
+    """Whether there is a light, which each part senses."""
+
     engine: Caseless[str] = "mujoco"
     scored_on: Caseless[Literal["own", "both"]] = "both"
     horizon: int = Field(0, ge=0)
+    population: int = Field(60, ge=2, le=MAX_POPULATION)
+    mutation_rate: float = Field(0.04, ge=0, le=1)
+    mutation_sigma: float = Field(0.12, gt=0, le=10)
 
     model: Caseless[str] = "sine"
     neurons: int = Field(4, ge=1, le=MAX_SIGNALS // MAX_PARTS - 3)
@@ -23,7 +34,7 @@ class CreatureSettings(TwoEngineSettings):
     episodes: int = Field(2, ge=1, le=MAX_EPISODES)
     race: bool = True
     candidates: int = Field(6, ge=1, le=1000)
-    validation_episodes: int = Field(5, ge=1, le=MAX_EPISODES)
+    validation_episodes: int = Field(3, ge=1, le=MAX_EPISODES)
     test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
 
     fitness: str = "speed"
@@ -32,15 +43,44 @@ class CreatureSettings(TwoEngineSettings):
     one_tempo: bool = True
     noise: float = Field(0.005, ge=0, le=1)
     max_parts: int = Field(MAX_PARTS, ge=MIN_PARTS, le=MAX_PARTS)
+    symmetric: bool = True
+    rough: float = Field(0.0, ge=0, le=3)
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        return {"engine": "pybullet", "scored_on": "own"} | super().from_version_1(stored)
+        former = {"engine": "pybullet", "scored_on": "own", "symmetric": False, "horizon": 0}
+        former |= {"population": 50, "mutation_rate": 0.05, "mutation_sigma": 0.2}
+        former |= {"validation_episodes": 5}
+        return former | super().from_version_1(stored)
+
+    @property
+    def first_parts(self) -> tuple[int, int]:
+        """The fewest and the most in the first generation. Evolution adds what it has a use for.
+
+        In a race, a symmetric body of three takes an early lead and then stalls.
+        """
+        return (5, 7) if self.symmetric and not self.LIT else (MIN_PARTS, 6)
 
     def implied(self, given: Set[str]) -> dict[str, Any]:
         """Survivors are the dearest to evaluate, since they play every episode to its end."""
         found: dict[str, Any] = {"elite": 0.1} if self.search == "ga" else {}
         if "engine" not in given:
-            found |= {"cross_training": 0.2, "population": 80, "generations": 80}
-            found |= {"horizon": self.ticks_in(15)} if self.fitness == "speed" else {}
+            found["cross_training"] = 0.2
+        if self.fitness in _HORIZONS:
+            found["horizon"] = self.ticks_in(_HORIZONS[self.fitness])
         return super().implied(given) | found
+
+
+class FollowSettings(CreatureSettings):
+    LIT: ClassVar[bool] = True
+
+    model: Caseless[str] = "oscillator"
+    topology: Caseless[str] = "layered"
+    layers: int = Field(0, ge=0, le=MAX_SIGNALS)
+    fitness: str = "approach"
+    seconds: float = Field(60.0, gt=0, le=3600)
+    max_parts: int = Field(7, ge=MIN_PARTS, le=MAX_PARTS)
+    population: int = Field(40, ge=2, le=MAX_POPULATION)
+    mutation_rate: float = Field(0.02, ge=0, le=1)
+    mutation_sigma: float = Field(0.2, gt=0, le=10)
+    test_episodes: int = Field(12, ge=2, le=MAX_EPISODES)

@@ -51,4 +51,5 @@ def rover(obstacles: Sequence[Sequence[float]]) -> RobotModel:
         (base, *wheels, ball("castor", -_CASTOR, 0, False)),
         (Actuator(0, "velocity", _TORQUE), Actuator(1, "velocity", _TORQUE)),
         obstacles=tuple(solid for each in obstacles for solid in _solids(*each)),
+        obstacle_friction=0.5,
     )
