@@ -1,4 +1,4 @@
-"""An experiment: every setting that a result depends on. docs/experiments.md lists the keys."""
+"""An experiment: every setting that a result depends on. docs/keys/ has a table for each task."""
 
 import math
 from collections.abc import Mapping, Set
@@ -22,7 +22,11 @@ MAX_POPULATION, MAX_GENERATIONS, MAX_EPISODES, MAX_SUBSTEPS = 100_000, 1_000_000
 
 
 class Experiment(Document):
-    """The keys that all experiments have. A task and a search each add their own."""
+    """The keys that all experiments have. A task and a search each add their own.
+
+    The string below a key is its meaning in the manual. A subclass that changes only a default
+    inherits that meaning.
+    """
 
     GENETIC: ClassVar[tuple[str, ...]] = ("model", "bits", "weight_bits", "neurons", "topology")
     NETWORK: ClassVar = (
@@ -35,52 +39,100 @@ class Experiment(Document):
     """The keys that hold only for one `argument`."""
 
     task: str
+    """The name of the task, with its argument if it takes one, as in `gym:ID`."""
     seed: int = Field(0, ge=0, lt=1 << 63)
+    """All chance in a run comes from this number."""
 
     model: Caseless[str] = "tanh"
+    """The neuron model. `A+B` mixes models, and `A@N` evolves a delay for each neuron."""
     bits: Bits = 4
+    """The width of a signal: 1 to 8, or `"float"`, which runs only on the host."""
     weight_bits: int | None = None
+    """The width of weights and parameters, 1 to 8. If unset, it is `bits`."""
     state_bits: int | None = None
+    """The width of a neuron's state, 1 to 16. If unset, it is `bits`."""
     tick: float = DEFAULT_TICK
+    """Seconds between two commands from the controller, 0.0001 to 10."""
     bias: bool = True
+    """Whether the bias of `sigmoid`, `tanh` and `linear`, or the threshold of `veto`, evolves. If
+    not, it is 0."""
     weights: Caseless[Literal["evolved", "fixed"]] = "evolved"
+    """Whether weights are `evolved`, or `fixed` at 1."""
 
     neurons: int = Field(4, ge=1, le=MAX_SIGNALS)
+    """The neurons in a network, in each hidden layer, or in each part of a creature. In a `grown`
+    network it is the most hidden neurons."""
     topology: Caseless[str] = "full"
+    """The wiring: `full`, `ring`, `torus`, `torus3d`, `random`, `layered`, `shortcut` or
+    `grown`."""
     neighbourhood: Caseless[Literal["von-neumann", "moore"]] = "von-neumann"
+    """The neighbours in a ring or a torus: `von-neumann`, or `moore` with the diagonals."""
     radius: int = Field(1, ge=1, le=MAX_SIGNALS)
+    """How far a neighbourhood extends in a ring or a torus."""
     fan_in: int = Field(3, ge=1, le=MAX_FAN_IN)
+    """The links into each neuron of a `random` network."""
     layers: int = Field(1, ge=0, le=MAX_SIGNALS)
+    """The hidden layers of a `layered` network."""
     timing: Caseless[str] = "sync"
+    """The order in which neurons update: `sync`, `async` or `ordered`."""
     iterations: int = 1
+    """How many times the network updates in each tick."""
     jitter: int = 0
+    """Each tick has up to this many more iterations, at random. A tick may have 255 in all."""
     start: Caseless[Literal["random", "rest"]] = "random"
+    """The neurons' state at the start of an episode: `random` or `rest`."""
 
     mutation: Caseless[Literal["uniform", "gaussian"]] = "gaussian"
+    """A gene mutates by a `gaussian` step, or to a `uniform` choice of its other levels."""
     mutation_rate: float = Field(0.05, ge=0, le=1)
+    """The chance that each gene mutates."""
     mutation_sigma: float = Field(0.2, gt=0, le=10)
+    """The standard deviation of a Gaussian step, as a share of the gene's range."""
 
     search: Caseless[str] = "ga"
+    """The search algorithm."""
     population: int = Field(50, ge=2, le=MAX_POPULATION)
+    """The genomes that are evaluated in each generation."""
     generations: int = Field(50, ge=1, le=MAX_GENERATIONS)
+    """The most generations that the run may take."""
 
     engine: Caseless[str] = "pybullet"
+    """The physics engine of training. With `both`, each episode runs on the task's two engines and
+    the worse result counts."""
     substeps: int = Field(1, ge=1, le=MAX_SUBSTEPS)
+    """Physics steps in each tick of training. Champions are picked and scored at four times as
+    many, unless a benchmark fixes its step."""
     episodes: int = Field(5, ge=1, le=MAX_EPISODES)
+    """The episodes that make one fitness."""
     race: bool = False
+    """Skip a genome's other episodes if its first is below the last generation's worst survivor."""
     combine: Caseless[Literal["mean", "worst"]] = "mean"
+    """Fitness is the `mean` of a genome's episodes, or the `worst` of them."""
     candidates: int = Field(10, ge=1, le=1000)
+    """The genomes from which the champion is picked."""
     validation_episodes: int = Field(50, ge=1, le=MAX_EPISODES)
+    """The episodes that each candidate plays when the champion is picked."""
     test_episodes: int = Field(200, ge=2, le=MAX_EPISODES)
+    """The episodes that make the champion's score."""
     link_cost: float = Field(0.0, ge=0, le=1e9)
+    """Subtracted from fitness for each link that can reach a motor. A fixed topology can then lose
+    links, unless its neurons are `logical`."""
     lut_cost: float = Field(0.0, ge=0, le=1e9)
+    """Subtracted from fitness for each LUT that the exported Verilog is estimated to take."""
     luts: int | None = Field(None, ge=1)
+    """A budget of LUTs for the exported Verilog."""
     tick_cost: float = Field(0.0, ge=-1e9, le=1e9)
+    """Subtracted from fitness, but not from the score, for each tick. It cancels a reward for
+    merely staying up."""
     enough: float | None = None
+    """The run ends once a generation's best reaches this fitness, and fresh episodes confirm that
+    with 95% confidence."""
     units: Caseless[Literal["common", "finest"]] = "common"
+    """With `common`, motors that have one unit share the decimal places of their commands. With
+    `finest`, each has as many as its evolved range allows."""
 
     files: dict[str, str] = {}
-    """The files that it names, as they were when it began. A run needs no others."""
+    """The run's own copies of its arenas or its robot. bitbeast fills this in."""
 
     @classmethod
     def relocate(cls, given: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -27,7 +27,9 @@ def _threads() -> Any:
 
 class Settings(Document):
     sigma: float = Field(0.2, gt=0, le=10)
+    """The first spread of the samples, as a share of each gene's range."""
     patience: int = Field(10, ge=1)
+    """The generations without progress after which the search starts again."""
 
 
 class CmaEs(Search):

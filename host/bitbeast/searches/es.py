@@ -26,10 +26,15 @@ _TIES = 3
 
 class Settings(Document):
     spread: float = Field(1.0, gt=0, le=1000)
+    """Multiplies the size of the search's steps."""
     patience: int | None = Field(None, ge=1)
+    """The generations without progress that end a stage. If unset, it is a third of the genes, from
+    5 to 200."""
     passable: float | None = None
+    """After the first stage, the run ends once fresh episodes confirm this fitness."""
     withheld: float = Field(0.95, ge=0, le=1)
-    """Of what doing nothing earns a tick, at first. Otherwise standing still would win."""
+    """The share of what doing nothing earns in a tick that is withheld in the first stage.
+    Otherwise standing still would win."""
 
 
 class _Stage(NamedTuple):

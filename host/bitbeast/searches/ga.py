@@ -15,6 +15,7 @@ from bitbeast_model.documents import Document
 
 class Settings(Document):
     elite: float = Field(0.2, gt=0, lt=1)
+    """The share of the population that survives into the next generation."""
 
 
 class GeneticAlgorithm(PopulationSearch):

@@ -19,10 +19,11 @@ class Settings(Document):
         "contacts",
         "height",
     ]
+    """The task's descriptors that are the axes of the archive, one to four of them."""
     cells: int = Field(8, ge=1, le=32)
-    """Along each descriptor."""
+    """The cells of the archive along each descriptor."""
     retest: float = Field(0.1, ge=0, lt=1)
-    """The share of a generation that is the archive's best, evaluated again."""
+    """The share of a generation that is spent on evaluating the archive's best again."""
 
 
 class MapElites(Search):

@@ -15,6 +15,7 @@ class Settings(tournament.Settings):
     elite: float = Field(0.1, gt=0, lt=1)
     tournament_size: int = Field(3, ge=1, le=1000)
     crossover: float = Field(1.0, ge=0, le=1)
+    """The chance that a child has two parents."""
     leaps: int = Field(12, ge=1, le=1000)
     """The most mutations of one child. A population that has converged needs a few bold ones."""
 

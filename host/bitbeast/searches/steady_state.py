@@ -13,7 +13,7 @@ from bitbeast_model.documents import Document
 
 class Settings(Document):
     brood: int = Field(10, ge=1)
-    """Children that are evaluated together. With 1 it is the textbook form, and has no batches."""
+    """The children that are evaluated together. With 1 the search has its textbook form."""
 
 
 class SteadyState(PopulationSearch):

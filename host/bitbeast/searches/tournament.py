@@ -11,6 +11,7 @@ from bitbeast.searches import rank
 
 class Settings(rank.Settings):
     tournament_size: int = Field(4, ge=1, le=1000)
+    """A parent is the best of this many genomes, drawn at random."""
 
 
 class Tournament(rank.Rank):

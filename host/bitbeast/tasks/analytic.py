@@ -24,6 +24,8 @@ _MOST_CODES, _MOST_PLANTS = 1 << 20, 512
 
 class AnalyticSettings(BodySettings):
     trigonometry: Caseless[Literal["own", "system"]] = "own"
+    """The sine and cosine of the `analytic` engine: bitbeast's `own`, or the C library's with
+    `system`, which is slower and may differ between machines."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:

@@ -42,11 +42,20 @@ class BodySettings(Experiment):
     """The keys of every task with a given body."""
 
     ties: Caseless[Literal["evolved", "first"]] = "evolved"
+    """Which output of a `choice` motor wins when several are largest: an `evolved` order, so that
+    no choice is favoured, or the `first`."""
     scaling: Caseless[Literal["fixed", "learnt"]] = "fixed"
+    """Sensors' ranges are `fixed`, or `learnt` in place of `gains`: `es` spreads a sensor's levels
+    over 1.5 standard deviations on either side of its mean reading. Other searches keep what their
+    ancestor learnt."""
     gains: bool = False
+    """Whether each sensor's gain, from ½ to 8, and its offset evolve."""
     reading_bits: int = Field(12, ge=8, le=MAX_READING_BITS)
+    """The width of the raw readings on which gains and learnt scaling work."""
     trims: bool = False
+    """Whether each linear motor's centre and reach evolve, within its range."""
     one_tempo: bool = False
+    """Whether all neurons that generate a wave share one frequency."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,11 @@ from bitbeast_model.generator import derive_seed
 
 class TwoEngineSettings(Experiment):
     cross_training: float = Field(0.0, ge=0, lt=1)
+    """The share of training episodes that run on the other engine, so that a gait cannot depend on
+    one."""
     scored_on: Caseless[Literal["own", "both"]] = "own"
+    """The champion is picked and scored on its `own` engine, or on `both`, where the worse mean is
+    its score."""
 
 
 class TwoEngineTask(CompiledTask):

@@ -1,4 +1,4 @@
-"""The keys of `creature` and `follow`. docs/creatures.md describes them."""
+"""The keys of `creature` and `follow`. Their pages in docs/keys/ are made from them."""
 
 from collections.abc import Set
 from typing import Any, ClassVar, Literal
@@ -24,6 +24,7 @@ class CreatureSettings(TwoEngineSettings):
     engine: Caseless[str] = "mujoco"
     scored_on: Caseless[Literal["own", "both"]] = "both"
     horizon: int = Field(0, ge=0)
+    """The ticks of a training episode. With 0, training episodes last for `seconds`."""
     population: int = Field(60, ge=2, le=MAX_POPULATION)
     mutation_rate: float = Field(0.04, ge=0, le=1)
     mutation_sigma: float = Field(0.12, gt=0, le=10)
@@ -38,13 +39,22 @@ class CreatureSettings(TwoEngineSettings):
     test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
 
     fitness: str = "speed"
+    """What is rewarded: `speed`, `distance`, `height`, `movement`, `walking`, `biped`, or the name
+    of a plugin's function."""
     seconds: float = Field(30.0, gt=0, le=3600)
+    """The length of an episode in seconds, after the body has settled."""
     sensors: bool = True
+    """Whether parts sense. If not, input neurons read only neighbours' output neurons."""
     one_tempo: bool = True
+    """Whether all neurons that generate a wave share one evolved frequency, so a gait repeats."""
     noise: float = Field(0.005, ge=0, le=1)
+    """The standard deviation of the noise on each sensor's and motor's signal."""
     max_parts: int = Field(MAX_PARTS, ge=MIN_PARTS, le=MAX_PARTS)
+    """The most parts that a body may have."""
     symmetric: bool = True
+    """Whether each limb of the root has a mirror image, which moves half a cycle later."""
     rough: float = Field(0.0, ge=0, le=3)
+    """The greatest height, in metres, of half-buried logs that lie across the creature's way."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
@@ -78,6 +88,8 @@ class FollowSettings(CreatureSettings):
     topology: Caseless[str] = "layered"
     layers: int = Field(0, ge=0, le=MAX_SIGNALS)
     fitness: str = "approach"
+    """What is rewarded: `approach`, the speed in m/s at which the creature nears its lights, or the
+    name of a plugin's function."""
     seconds: float = Field(60.0, gt=0, le=3600)
     max_parts: int = Field(7, ge=MIN_PARTS, le=MAX_PARTS)
     population: int = Field(40, ge=2, le=MAX_POPULATION)

@@ -74,7 +74,9 @@ class DoublePoleSettings(ControlSettings, AnalyticSettings):
     test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
 
     velocities: bool = True
+    """Whether the controller senses the velocities of the cart and the poles."""
     steps: int = Field(100_000, ge=1, le=10_000_000)
+    """The most ticks of an episode."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:

@@ -86,10 +86,17 @@ class GymSettings(ControlSettings):
 
     engine: Caseless[str] = "gymnasium"
     options: dict[str, Any] = {}
+    """A table of keywords for `gymnasium.make`. A path among them counts from the TOML file."""
     ranges: list[Annotated[list[float], Field(min_length=2, max_length=2)]] | None = None
+    """A low and a high for each number of the observation."""
     integrator: Caseless[Literal["stock", "euler"]] = "stock"
+    """MuJoCo's integrator in training: the environment's `stock` one, or the quicker `euler`.
+    Validation and the score always use the stock one."""
     horizon: int = Field(0, ge=0)
+    """The ticks of a training episode, whose return is then scaled up to that of a whole one. With
+    0, training episodes are whole."""
     integer_actions: Caseless[Literal["rounded", "truncated"]] = "rounded"
+    """Whether the actions of an integer `Box` are `rounded` or `truncated`."""
 
     @property
     def environment(self) -> tuple[str, str]:

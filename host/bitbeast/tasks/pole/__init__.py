@@ -17,9 +17,14 @@ from bitbeast_tools.errors import InputError
 
 class PoleSettings(AnalyticSettings):
     kicks: bool = True
+    """Whether the pole is kicked."""
     seconds: float = Field(30.0, gt=0, le=100_000)
+    """The length of the longest episode, in seconds."""
     angle_only: bool = False
+    """Whether the pole's angle is the only sensor. The LQR baseline still senses everything."""
     target: Annotated[float, Field(ge=-RAIL, le=RAIL)] | Caseless[Literal["random"]] | None = None
+    """A position for the cart in metres, or `random` for one within ±3 m that a fifth sensor gives.
+    At *d* metres from the target, a second counts as 1 / (1 + *d*²)."""
 
 
 class Pole(AnalyticTask):

@@ -1,4 +1,4 @@
-"""The defaults that follow from a robot's body and its job. docs/robots.md lists them."""
+"""The defaults that follow from a robot's body and its job. docs/robots.md explains them."""
 
 import math
 from collections.abc import Set

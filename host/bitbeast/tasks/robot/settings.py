@@ -1,4 +1,4 @@
-"""The keys of `urdf:PATH` and `mjcf:PATH`. docs/robots.md describes them."""
+"""The keys of `urdf:PATH` and `mjcf:PATH`. docs/keys/robot.md is made from them."""
 
 from collections.abc import Mapping, Set
 from pathlib import Path
@@ -40,6 +40,9 @@ class RobotSettings(ControlSettings, TwoEngineSettings):
     JOBS: ClassVar = ("speed", "steer", "balance", "reach")
 
     ideal: bool = False
+    """If true in a new run, no default is found from the body, nothing is varied or pushed, and the
+    IMU is exact. Links do not collide, a motor replaces its joint's friction, and PyBullet alone
+    runs the robot."""
 
     search: Caseless[str] = "cma-es"
     engine: Caseless[str] = "pybullet"
@@ -51,42 +54,84 @@ class RobotSettings(ControlSettings, TwoEngineSettings):
     test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
     one_tempo: bool = True
     mirrored: bool = True
+    """Whether `es` gives the same genes to the left and the right of a symmetric robot."""
 
     joints: Listed[str] | None = None
+    """The joints to drive and sense. Others swing freely. If unset, every joint with a motor."""
     locked: Listed[str] | dict[str, float] = []
+    """A list of joints that are fixed as they stand, or a table of joints and their angles."""
     motors: Drive | dict[str, Drive] = "auto"
+    """The kind of every motor, or a table of kinds by joint: `position`, `servo`, `velocity`,
+    `torque` or `voltage`. `auto` is `velocity` for a joint without limits, and otherwise
+    `position`."""
     effort: float | None = Field(None, gt=0)
+    """The stall torque of every motor in N m; 1 kgf cm is 0.098. If unset, it is the file's."""
     reach: Positive | dict[str, Positive] | None = None
+    """How far from its stance a position or servo motor may go, or a table of that by joint. A
+    small reach makes each level a fine step."""
     top_speed: float | None = Field(None, gt=0)
+    """The no-load speed of every motor in rad/s; 0.1 s for 60° is 10.5. If unset, it is the file's,
+    or else 10."""
     dead_band: float = Field(0.008, ge=0, le=1)
+    """The whole width, in radians, within which a servo does not correct. 5 µs is about 0.008."""
     backlash: float = Field(0.017, ge=0, le=1)
+    """The whole width, in radians, over which a servo's torque builds up, so that a load can move
+    the joint."""
     sensors: Listed[Sense] = ["angle", "speed", "tilt", "gyro"]
+    """What the robot senses: any of `angle`, `speed`, `contact`, `tilt` and `gyro`."""
     imu: Caseless[Literal["mpu-6050", "exact"]] = "exact"
+    """`tilt` and `gyro` come from a simulated `mpu-6050`, or are the `exact` values plus noise."""
     feet: Listed[str] | None = None
+    """The links that may touch the ground. If any other does, the robot has toppled. If unset,
+    every solid link may."""
 
     fitness: str = "speed"
+    """The job: `speed`, `steer`, `balance`, `reach`, `pose`, or the name of a plugin's function."""
     pose: dict[str, float] = {}
+    """For the job `pose`, a table of joints and the angles that they should hold."""
     speeds: Ends | None = None
+    """`[low, high]` of the orders for speed, in m/s."""
     turns: Ends | None = None
+    """`[low, high]` of the orders for turning, in rad/s to the left."""
     tip: str | None = None
+    """The link that reaches. Its origin follows the target; in an arm of up to three joints whose
+    last could not move that point, the link's far end does."""
     seconds: float = Field(10.0, gt=0, le=3600)
+    """The length of an episode in seconds."""
     topple: float = Field(60.0, gt=0, le=180)
+    """The degrees of tilt that end an episode. 180 never does."""
     forward: Caseless[Literal["x", "-x", "y", "-y"]] = "x"
+    """The axis of the base that points forward: `x`, `-x`, `y` or `-y`."""
     orientation: list[float] = Field([0.0, 0.0, 0.0], min_length=3, max_length=3)
+    """The roll, pitch and yaw that stand the robot up, in degrees."""
     first_pose: dict[str, float] = {}
+    """A table of joints and the angles of the stance. Others are at 0, or the nearest limit."""
     anchored: bool = False
+    """Whether the base is fixed in the world, with no ground."""
     self_collision: bool = False
+    """Whether links collide, except neighbours and those that touch in the stance. Either way, a
+    champion whose links pass through each other gets a warning."""
 
     noise: Share = 0.005
+    """The standard deviation of each sensor's noise, as a share of its range."""
     delay: int = Field(0, ge=0, le=1000)
+    """The ticks before a command takes effect."""
     lean: float = Field(2.0, ge=0, le=90)
+    """The robot starts turned by up to this many degrees about each axis."""
     friction: float = Field(1.0, ge=0, le=100)
+    """The friction with the ground, which multiplies a link's own `lateral_friction`."""
     vary_mass: Share = 0.0
+    """Each episode changes each link's mass by up to this share."""
     vary_friction: Share = 0.0
+    """Each episode changes the friction by up to this share."""
     vary_strength: Share = 0.0
+    """Each episode changes each motor's torque by up to this share."""
     vary_delay: int = Field(0, ge=0, le=1000)
+    """Each episode adds up to this many ticks to `delay`."""
     push: float = Field(0.0, ge=0, le=100)
+    """The most that a push adds to the robot's speed, in m/s. One comes every 2 s."""
     rough: float = Field(0.0, ge=0, le=10)
+    """The height, in metres, of the slabs that lie round the robot."""
 
     @property
     def job(self) -> str:

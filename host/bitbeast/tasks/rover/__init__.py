@@ -43,11 +43,18 @@ class RoverSettings(AnalyticSettings):
     test_episodes: int = Field(100, ge=2, le=MAX_EPISODES)
 
     arenas: Listed[str] = Field(["office"], min_length=1, max_length=100)
+    """The names or files of up to 100 arenas. Episodes take them in turn."""
     seconds: float = Field(30.0, gt=0, le=3600)
+    """The length of an episode in seconds."""
     noise: float = Field(0.1, ge=0, le=0.5)
+    """Each wheel's speed is off by up to this share at each tick. It also scales the jolt of a
+    collision, and the noise of the eyes."""
     random_starts: bool = True
+    """Whether an episode starts anywhere. If not, it starts at the arena's `start`."""
     eyes: int = Field(0, ge=0, le=MAX_EYES)
+    """The most photoreceptors that the rover may evolve."""
     blind: bool = False
+    """Whether every eye reads 0."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
