@@ -14,18 +14,19 @@ import bitbeast
 PARTS = ("speed", "biped", "follow", "earlier")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
-parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23, 24, 25])
+parser.add_argument("--seeds", type=int, nargs="+", default=[31, 32, 33, 34, 35])
 parser.add_argument("--keep", type=Path, help="a folder for the runs")
 given, times = parser.parse_args(), list[float]()
 
 
-def evolve(task: str, seed: int, tree: Path = ROOT) -> tuple[dict[str, Any], float]:
+def command(task: str, seed: int, out: Path) -> list[object]:
+    return ["-m", "bitbeast", "evolve", task, "--jobs", 1, "--json", "--seed", seed, "--out", out]
+
+
+def evolve(task: str, seed: int) -> tuple[dict[str, Any], float]:
     """The run's summary, and the processor's seconds."""
-    out = (
-        given.keep or Path(scratch)
-    ) / f"{Path(task).stem}-{seed}{'' if tree == ROOT else '-earlier'}"
-    options = "--jobs", "1", "--json", "--seed", str(seed), "--out", str(out)
-    printed, seconds = python(tree, "-m", "bitbeast", "evolve", task, *options)
+    out = (given.keep or Path(scratch)) / f"{Path(task).stem}-{seed}"
+    printed, seconds = python(ROOT, *command(task, seed, out))
     return json.loads(printed or ""), seconds
 
 
@@ -66,8 +67,8 @@ def follow() -> None:
 
 def earlier() -> None:
     with tree_of(RELEASED) as tree:
-        run, seconds = evolve("creature", given.seeds[0], tree)
-    print(f"{RELEASED} scores {run['score']:.2f} on PyBullet, in {seconds:.0f} s")
+        _, seconds = python(tree, *command("creature", given.seeds[0], Path(scratch) / "earlier"))
+    print(f"the default run of {RELEASED} takes {seconds:.0f} s")
     if times:
         print(f"our median run takes {median(times) / seconds:.2f} of that")
 

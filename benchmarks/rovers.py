@@ -13,7 +13,7 @@ from scipy.stats import wilcoxon
 import bitbeast
 from bitbeast.views.plots import new_figure, picture
 
-FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10)
+FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10, 20)
 
 
 def evolve(task: str, **settings: Any) -> bitbeast.Summary:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from bitbeast.experiment import MAX_EPISODES, MAX_POPULATION, MAX_SUBSTEPS
+from bitbeast.experiment import MAX_EPISODES, MAX_GENERATIONS, MAX_POPULATION, MAX_SUBSTEPS
 from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS
 from bitbeast.tasks.creature.motion import PATIENCE
 from bitbeast.tasks.two_engines import TwoEngineSettings
@@ -26,6 +26,7 @@ class CreatureSettings(TwoEngineSettings):
     horizon: int = Field(0, ge=0)
     """The ticks of a training episode. With 0, training episodes last for `seconds`."""
     population: int = Field(60, ge=2, le=MAX_POPULATION)
+    generations: int = Field(32, ge=1, le=MAX_GENERATIONS)
     mutation_rate: float = Field(0.04, ge=0, le=1)
     mutation_sigma: float = Field(0.12, gt=0, le=10)
 
@@ -34,9 +35,9 @@ class CreatureSettings(TwoEngineSettings):
     substeps: int = Field(4, ge=1, le=MAX_SUBSTEPS)
     episodes: int = Field(2, ge=1, le=MAX_EPISODES)
     race: bool = True
-    candidates: int = Field(6, ge=1, le=1000)
+    candidates: int = Field(4, ge=1, le=1000)
     validation_episodes: int = Field(3, ge=1, le=MAX_EPISODES)
-    test_episodes: int = Field(20, ge=2, le=MAX_EPISODES)
+    test_episodes: int = Field(10, ge=2, le=MAX_EPISODES)
 
     fitness: str = "speed"
     """What is rewarded: `speed`, `distance`, `height`, `movement`, `walking`, `biped`, or the name
@@ -60,7 +61,8 @@ class CreatureSettings(TwoEngineSettings):
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
         former = {"engine": "pybullet", "scored_on": "own", "symmetric": False, "horizon": 0}
         former |= {"population": 50, "mutation_rate": 0.05, "mutation_sigma": 0.2}
-        former |= {"validation_episodes": 5}
+        former |= {"generations": 50, "candidates": 6, "validation_episodes": 5}
+        former |= {"test_episodes": 20}
         return former | super().from_version_1(stored)
 
     @property
@@ -95,4 +97,3 @@ class FollowSettings(CreatureSettings):
     population: int = Field(40, ge=2, le=MAX_POPULATION)
     mutation_rate: float = Field(0.02, ge=0, le=1)
     mutation_sigma: float = Field(0.2, gt=0, le=10)
-    test_episodes: int = Field(12, ge=2, le=MAX_EPISODES)

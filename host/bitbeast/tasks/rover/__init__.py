@@ -165,6 +165,7 @@ class Rover(AnalyticTask):
 
 
 class WanderSettings(RoverSettings):
+    generations: int = Field(200, ge=1, le=MAX_GENERATIONS)  # it may wait long to leave one room
     random_starts: bool = False
 
 
