@@ -23,7 +23,7 @@ NEURONS = $(call option,MODEL,model) $(call option,BITS,bits) $(call option,PLUG
 CORE = $(NEURONS) $(call option,TICK,tick) $(call option,LANES,lanes)
 TARGET = $(call option,BOARD,board) $(call option,BACKEND,backend)
 
-.PHONY: help install hil sim flash test test-board accept lint bench icarus
+.PHONY: help install hil sim flash test test-board accept lint bench docs icarus
 
 help:
 	@echo 'make hil      evolve a pole balancer on the virtual board, or on PORT=DEVICE'
@@ -35,6 +35,7 @@ help:
 	@echo 'make accept   the checks that take too long for CI'
 	@echo 'make lint     style, types and the order of imports'
 	@echo 'make bench    the benchmarks'
+	@echo 'make docs     rewrite the tables of keys in docs/keys from the code'
 	@echo 'make install  only make .venv, which holds the bitbeast command and every extra'
 
 install: $(READY)
@@ -85,6 +86,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python docs/keys/make.py
 
 bench: $(READY)
 	@for name in benchmarks/[a-z]*.py; do $(BIN)/python $$name || exit 1; done

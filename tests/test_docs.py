@@ -8,32 +8,18 @@ import textwrap
 from pathlib import Path
 
 import pytest
-import typer
-from typer.testing import CliRunner
 
 import bitbeast
 from bitbeast.catalog import SEARCHES, TASKS, experiment_keys
-from bitbeast.cli import application
 from bitbeast_model import built_in_models
-from helpers import ROOT, SMALL, cli, flags
+from helpers import ROOT, SMALL
+from manual import COMMANDS, Reader, blocks, is_slow, parse
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-COMMANDS = typer.main.get_command(application())
-EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+EVERY_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 FIRST, OF_THE_MODEL = ("evolve", "study"), ("neuron_model", "load_plugin")
-ONLY_PARSED = re.compile(
-    r"^(build|flash|doctor|watch|sim|virtual-board) |--scheduler|--listen|/dev/"
-    r"|thesis-|/(creatures|mixed|delays)\.toml|--backend fpga(?!.* --port virtual)"
-)
-"""These need a board, a window or a cluster, or take minutes. Other tests cover them."""
-
-
-def blocks(page):
-    return re.findall(
-        r"^ *```(sh|python)\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.S | re.M
-    )
 
 
 def leaves(command, path=()):
@@ -43,82 +29,68 @@ def leaves(command, path=()):
         yield path, command
 
 
-def parse(words):
-    command = COMMANDS
-    while hasattr(command, "commands"):
-        command, words = command.commands[words[0]], words[1:]
-    plugins = {at + 1 for at, word in enumerate(words) if word == "--plugin"}
-    assert all((ROOT / words[at]).exists() for at in plugins)
-    command.make_context(
-        "bitbeast", [w for at, w in enumerate(words) if not {at, at + 1} & plugins]
-    )
+def read(page):
+    return page.read_text(encoding="utf-8")
 
 
-def shrunk(words):
-    """The same command, with far less work."""
-    seconds = ["--set", "seconds=1"] * (
-        not re.search("gym:|thermostat|double|hopper", " ".join(words))
-    )
-    brief = [*flags(SMALL), *seconds, "--jobs", "1"]
-    extra = {
-        "evolve": [*brief, "--population", "6", "--generations", "2"],
-        "sweep": [*brief, "--widths", "2", "--seeds", "2", "--no-luts"],
-        "distil": [*flags(SMALL), "--jobs", "1", "--bits", "4", "--neurons", "0"],
-        "evaluate": ["--episodes", "2", "--jobs", "1"],
-        "resume": ["--generations", "3"],
-        "render": ["--seconds", "0.2", "--width", "64"],
-    }
-    return words + (
-        ["--set", "generations=2"] if words[:2] == ["study", "run"] else extra.get(words[0], [])
-    )
-
-
-def type_in(line):
-    program, *words = shlex.split(line, comments=True) or [""]
-    if program == "make":
-        subprocess.run(["make", "-n", *words], cwd=ROOT, check=True, capture_output=True)
-    elif program in ("cc", "iverilog"):
-        subprocess.run(line, shell=True, check=True)
-    elif program == "bitbeast" and ONLY_PARSED.search(" ".join(words) + " "):
-        parse(words)
-    elif program == "bitbeast":
-        if "--cell" in words:  # a short run fills other cells
-            run = next(word for word in words if word.startswith("runs/"))
-            words[words.index("--cell") + 1] = ",".join(
-                map(str, bitbeast.Run.open(run).archive()[0]["cell"])
-            )
-        if "--plugin" in words:  # which would stay loaded in this process
-            done = cli(*shrunk(words))
-            assert done.returncode == 0, done.stderr
-        else:
-            assert (
-                CliRunner().invoke(application(), shrunk(words), catch_exceptions=False).exit_code
-                == 0
-            ), line
-    else:
-        assert program in ("", "source", "pip", "sudo", "dask", "python"), line
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    with Reader(monkeypatch) as made:
+        yield made
 
 
 @EVERY_PAGE
-def test_a_pages_commands_and_code_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    for language, text in blocks(page):
-        if language == "python":
-            subprocess.run([sys.executable, "-c", text], check=True)
-        else:
-            for line in text.replace("\\\n", " ").splitlines():
-                type_in(line)
+def test_a_pages_quick_commands_and_code_run(page, reader):
+    reader.follow(read(page), slow_too=False)
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if any(map(is_slow, blocks(read(page))))],
+    ids=lambda page: page.stem,
+)
+def test_all_of_a_pages_commands_and_code_run(page, reader):
+    reader.follow(read(page), slow_too=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```sh\nunheard-of --help\n```",
+        "```sh\nmake unheard-of\n```",
+        "```sh\nmake help\n```",
+        "```bash\nbitbeast boards\n```",
+        "```\nbitbeast boards\n```",
+        "<!-- not run: -->\n```sh\nbitbeast boards\n```",
+    ],
+)
+def test_a_command_that_is_neither_run_nor_explained_fails(text, reader):
+    with pytest.raises((AssertionError, subprocess.CalledProcessError)):
+        reader.follow(text, slow_too=False)
+
+
+def test_the_tables_of_keys_are_those_of_the_code():
+    command = [sys.executable, ROOT / "docs/keys/make.py", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_each_script_that_the_manual_names_is_there():
+    named = re.findall(r"`((?:benchmarks|tests|examples|docs)/[\w/.-]+)`", TEXT)
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 @EVERY_PAGE
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", read(page)):
         file = page.parent / (target or page.name)
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_every_key_model_command_and_call_is_documented():
