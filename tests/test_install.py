@@ -19,6 +19,7 @@ NEEDS_EXTRA = {
     "qd": f"evolve creature --search map-elites --out elites {BRIEF}",
     "sim": "sim --model tanh --bits 2 --waves",
     "study": "study analyse study",
+    "tensorboard": "progress run --format tensorboard",
     "video": "render run --seconds 0.2 --width 64",
 }
 

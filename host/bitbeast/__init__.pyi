@@ -5,6 +5,7 @@ from .experiment import InputError as InputError
 from .experiment import load_plugin as load_plugin
 from .experiment import neuron_model as neuron_model
 from .exports import export as export
+from .exports.progress import progress as progress
 from .exports.verilog import component as component
 from .hardware.bitstreams import boards as boards
 from .hardware.bitstreams import build as build

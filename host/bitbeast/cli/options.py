@@ -118,13 +118,15 @@ class Pick(Group):
     )
     cell: Annotated[str | None, text("Take this cell of the archive, such as 2,5.", "N,N")] = None
 
-    def specimen(self, source: Path) -> Any:
+    def place(self) -> list[int] | None:
+        """The numbers of the cell."""
         cell = self.cell.replace(" ", "").split(",") if self.cell else None
         if cell and not all(part.isdecimal() for part in cell):
             raise bitbeast.InputError(f"--cell takes whole numbers, such as 2,5, not {self.cell!r}")
-        return bitbeast.Specimen.open(
-            source, self.generation, list(map(int, cell)) if cell else None
-        )
+        return list(map(int, cell)) if cell else None
+
+    def specimen(self, source: Path) -> Any:
+        return bitbeast.Specimen.open(source, self.generation, self.place())
 
     def source(self, source: Path) -> Any:
         """The same, where `source` may also be a controller's file."""

@@ -1,4 +1,4 @@
-"""report, watch, render and paths."""
+"""report, progress, watch, render and paths."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +8,7 @@ import typer
 import bitbeast
 from bitbeast.cli import options as o
 from bitbeast.cli.output import report, write
+from bitbeast_tools.errors import unknown
 
 app = typer.Typer()
 Seed = Annotated[int, o.number("Picks the first episode.")]
@@ -20,6 +21,7 @@ def _named_after(source: Path, suffix: str) -> Path:
 @o.command(app, "report")
 def write_report(
     source: Annotated[Path, typer.Argument(metavar="RUN|STUDY", help="Or a champion's file.")],
+    pick: o.Pick,
     out: Annotated[Path | None, o.text("A new .html file; RUN.html by default.", "FILE")] = None,
     measure: o.Measure = "score",
     log: o.Log = False,
@@ -28,10 +30,35 @@ def write_report(
 
     Example: bitbeast report examples/champions/sine.json --out sine.html
     """
+    generation, cell = pick.generation, pick.place()
+    which = ["cell", *cell] if cell else [] if generation is None else ["generation", generation]
     write(
-        out or _named_after(source, ".html"),
-        lambda: bitbeast.report(source, measure=measure, log=log),
+        out or _named_after(source, "".join(f"-{word}" for word in which) + ".html"),
+        lambda: bitbeast.report(source, generation=generation, cell=cell, measure=measure, log=log),
     )
+
+
+@o.command(app)
+def progress(
+    run: o.RunFolder,
+    out: Annotated[
+        Path | None, o.text("A new file, RUN.csv by default; or TensorBoard's folder.", "PATH")
+    ] = None,
+    kind: Annotated[str, o.text("csv or tensorboard.", "NAME", "--format")] = "csv",
+) -> None:
+    """Write a run's fitness and work at each generation, even while it is going.
+
+    Example: bitbeast progress runs/pole --out pole.csv
+    """
+    from bitbeast.exports.progress import EVENTS, as_csv, as_events
+
+    if kind.lower() == "csv":
+        write(out or _named_after(run, ".csv"), lambda: as_csv(bitbeast.progress(run)))
+    elif kind.lower() == "tensorboard":
+        folder = out or "tensorboard" / _named_after(run, "")
+        write(folder / EVENTS, lambda: as_events(bitbeast.progress(run)))
+    else:
+        raise bitbeast.InputError(unknown("format", kind, ("csv", "tensorboard")))
 
 
 @o.command(app)
@@ -42,7 +69,7 @@ def watch(
     episodes: Annotated[int | None, o.number("By default, until the window is closed.")] = None,
     seed: Seed = 0,
 ) -> None:
-    """Play a champion in PyBullet's window, on any backend.
+    """Play a champion in a window, on any backend. The arrow keys steer a steered robot.
 
     Example: bitbeast watch examples/champions/sine.json --backend fpga --port virtual
     """

@@ -13,6 +13,7 @@ from bitbeast.distilling.teachers import Function
 from bitbeast.experiment import Experiment
 from bitbeast.runs import store
 from bitbeast.runs.commands import begin
+from bitbeast.runs.demonstration import demonstrate
 from bitbeast.runs.evolution import Progress, unwatched
 from bitbeast.runs.history import Summary
 from bitbeast.runs.specimen import Source
@@ -111,7 +112,9 @@ def distil(
         store.make_folder(folder)
         best = _choose(school, size)
     episodes = best.task.experiment.test_episodes
-    findings = {"teacher": mean_score(best.task, school.teacher, "test", episodes), "keep": keep}
-    findings |= {"tried": school.tried, "warnings": vet(best.task)}  # type: ignore[dict-item]
+    taught = mean_score(best.task, school.teacher, "test", episodes)
+    findings: dict[str, Any] = {"teacher": taught, "keep": keep}
+    findings |= {"tried": school.tried, "warnings": vet(best.task)}
+    findings |= {"demonstration": demonstrate(best.task, school.teacher)}
     ancestors = [best.task.encoding.to_json(best.genome)]
     return begin(best.task, folder, setup, ancestors, findings, progress)

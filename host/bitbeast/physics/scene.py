@@ -1,7 +1,8 @@
-"""An episode as something to look at: convex shapes above the ground, which lies at z = 0."""
+"""An episode as something to look at: shapes above the ground, which lies at z = 0, or pictures."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,31 @@ import numpy as np
 from bitbeast.physics.model import RobotModel, Shape, rotation_of
 
 COLOURS = ("#e65433", "#3380d9", "#fabf33", "#4db373", "#9966cc")
-GREY, LAMP = "#9aa3ab", "#ffe14d"
+_MORE = (
+    "#1fb8c4 #ee7fb4 #8a5a33 #a3c23a #24408e #f28e1c #8f1d4b #146b55 "
+    "#b9a7f0 #55595e #d9b98c #c4259e #8fd0f5 #6e7318 #9fe3c1"
+)
+"""With `COLOURS`, one for each part of the largest creature."""
+GREY, LAMP, _EARTH = "#9aa3ab", "#ffe14d", "#e0d5bd"
 _SIDES = 12
+
+
+def colour_of(part: int) -> str:
+    """What stands for a part of a body, in a scene and beside its signals."""
+    palette = (*COLOURS, *_MORE.split())
+    return palette[part % len(palette)]
+
+
+class Mesh(NamedTuple):
+    """A surface of triangles, each three numbers of `points`. Otherwise it is like a `Hull`."""
+
+    points: np.ndarray
+    faces: np.ndarray
+    colour: str = GREY
+    part: int | None = None
+
+    def triangles(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.points, self.faces
 
 
 class Hull(NamedTuple):
@@ -40,54 +64,64 @@ class Hinge(NamedTuple):
     direction: Sequence[float]
 
 
-class Scenery(NamedTuple):
-    """Frames are `interval` seconds apart. A camera stays with the moving parts if it `follows`."""
+class Track(NamedTuple):
+    """What was `ordered` of one quantity in each frame, and what was `done`."""
 
-    shapes: Sequence[Hull]
+    name: str
+    unit: str
+    ordered: np.ndarray
+    done: np.ndarray
+
+
+class Scenery(NamedTuple):
+    """Frames are `interval` seconds apart. With no `shapes`, each of them is a picture."""
+
+    shapes: Sequence[Hull | Mesh]
     interval: float
     hinges: Sequence[Hinge] = ()
     follows: bool = True
+    """Whether a camera stays with the moving parts."""
+    names: Mapping[str, int] = {}
+    """The part of each link and joint. A signal that is named after one belongs to that part."""
+    beacon: int | None = None
+    """A part that is no piece of the body but its goal, which a camera keeps in view."""
+    trail: bool = False
+    """Whether the path of part 0 is drawn on the ground."""
+    steered: bool = False
+    """Whether it heeds `Camera.steering`."""
+    tracks: Callable[[], Sequence[Track]] = tuple
+    """Those of the episode so far."""
 
 
 class Scene(NamedTuple):
-    """`poses` is by frame, part and 7 numbers. `contacts` has each frame's points of touch."""
+    """`poses` is by frame, part and 7 numbers. `contacts` has each frame's points of touch.
+
+    Or else it has `pictures`, of every so many frames as its `stride`.
+    """
 
     scenery: Scenery
     poses: np.ndarray
     contacts: list[list[Sequence[float]]]
-
-    def framing(self) -> tuple[np.ndarray, float]:
-        """Where to look in each frame, and how far round that the shapes reach."""
-        from scipy.ndimage import gaussian_filter1d
-
-        lows, highs = [], []
-        for points, _, part in self.scenery.shapes:
-            if part is None and self.scenery.follows:
-                continue
-            placed = np.broadcast_to(points, (len(self.poses), *points.shape))
-            if part is not None:
-                turns = rotation_of(self.poses[:, part, 3:]).as_matrix()
-                placed = points @ turns.transpose(0, 2, 1) + self.poses[:, part, None, :3]
-            lows.append(placed.min(axis=1))
-            highs.append(placed.max(axis=1))
-        low, high = np.min(lows, axis=0), np.max(highs, axis=0)
-        focus = gaussian_filter1d(
-            (low + high) / 2, 1 / self.scenery.interval, axis=0, mode="nearest"
-        )
-        if not self.scenery.follows:
-            focus[:] = (low.min(axis=0) + high.max(axis=0)) / 2
-        focus[:, 2] = focus[:, 2].mean()
-        return focus, float(np.linalg.norm(np.maximum(high - focus, focus - low), axis=1).max())
+    pictures: Sequence[np.ndarray] = ()
+    stride: int = 1
 
 
 class Camera(ABC):
-    """A task tells it what there is, and then at every tick where it is."""
+    """A task tells it what there is, and then at every tick where that is or how it looks."""
 
     @abstractmethod
     def begin(self, scenery: Scenery) -> None: ...
 
-    @abstractmethod
-    def frame(self, poses: Any, contacts: Sequence[Sequence[float]] = ()) -> None: ...
+    def frame(self, poses: Any, contacts: Sequence[Sequence[float]] = ()) -> None:
+        raise TypeError(f"{type(self).__name__} shows only pictures")
+
+    def picture(self, draw: Callable[[], np.ndarray]) -> None:
+        """In place of `frame`. Drawing is slow, so a camera asks only for those that it shows."""
+        raise TypeError(f"{type(self).__name__} shows only shapes")
+
+    def steering(self) -> tuple[int, int] | None:
+        """Whoever watches may order a speed and a turn, each -1 for the lowest, 0 or 1."""
+        return None
 
 
 class Cut(BaseException):
@@ -95,16 +129,26 @@ class Cut(BaseException):
 
 
 class Recorder(Camera):
-    """As a context manager, it ends the episode after `seconds`."""
+    """As a context manager, it ends the episode after `seconds`.
 
-    def __init__(self, seconds: float = float("inf")) -> None:
-        self._seconds = seconds
+    Pictures are `width` pixels wide and `apart` seconds apart, or farther if it has the `most`.
+    """
+
+    def __init__(
+        self,
+        seconds: float = math.inf,
+        *,
+        width: int = 480,
+        apart: float = 0.04,
+        most: float = math.inf,
+    ) -> None:
+        self._seconds, self._width, self._apart, self._most = seconds, width, apart, most
         self._scenery: Scenery | None = None
-        self._poses: list[np.ndarray] = []
+        self._poses, self._pictures = list[np.ndarray](), list[np.ndarray]()
         self._contacts: list[list[Sequence[float]]] = []
 
     def begin(self, scenery: Scenery) -> None:
-        self._scenery = scenery
+        self._scenery, self._stride = scenery, max(1, round(self._apart / scenery.interval))
 
     def frame(self, poses: Any, contacts: Sequence[Sequence[float]] = ()) -> None:
         assert self._scenery
@@ -115,22 +159,29 @@ class Recorder(Camera):
         self._poses.append(array)
         self._contacts.append(list(contacts))
 
+    def picture(self, draw: Callable[[], np.ndarray]) -> None:
+        from PIL import Image
+
+        self.frame(())
+        if (len(self._poses) - 1) % self._stride:
+            return
+        image = Image.fromarray(draw()).convert("RGB")
+        height = max(2, round(self._width * image.height / image.width / 2) * 2)  # as MP4 needs
+        self._pictures.append(np.asarray(image.resize((self._width, height), Image.Resampling.BOX)))
+        if len(self._pictures) > self._most:
+            self._pictures, self._stride = self._pictures[::2], 2 * self._stride
+
     def scene(self) -> Scene | None:
         if not (self._scenery and self._poses):
             return None
-        return Scene(self._scenery, np.array(self._poses), self._contacts)
+        stride = self._stride if self._pictures else 1
+        return Scene(self._scenery, np.array(self._poses), self._contacts, self._pictures, stride)
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         return kind is Cut
-
-
-def tile_size(reach: float) -> float:
-    """Of the ground's pattern: a round number of metres."""
-    sizes = [digit * 10.0**power for power in range(-3, 4) for digit in (1, 2, 5)]
-    return min(sizes, key=lambda size: abs(np.log(size * 3 / reach)))
 
 
 def box(x: float, y: float, z: float) -> np.ndarray:
@@ -162,13 +213,24 @@ def outline(shape: Shape) -> np.ndarray:
     return shape.pose.apply(draw(*shape.size))
 
 
-def scenery_of(model: RobotModel, tick: float, axis_length: float) -> Scenery:
-    """Each link is a part, with a colour of its own."""
-    hulls, hinges = [Hull(outline(each)) for each in model.obstacles], []
+def scenery_of(
+    model: RobotModel, tick: float, axis_length: float, looks: Mapping[str, Sequence[Mesh]] = {}
+) -> Scenery:
+    """Each link is a part. It has its `looks`, which lie in its frame, or else its solid shapes.
+
+    What has no colour of its own takes its part's.
+    """
+    shapes: list[Hull | Mesh] = [Hull(outline(each), _EARTH) for each in model.obstacles]
+    hinges, names = [], dict[str, int]()
     for part, link in enumerate(model.links):
-        hulls += [Hull(outline(each), COLOURS[part % len(COLOURS)], part) for each in link.shapes]
-        frame = link.centre.inverse()
+        frame, colour = link.centre.inverse(), colour_of(part)
+        if link.name in looks:
+            for points, faces, own, _ in looks[link.name]:
+                shapes.append(Mesh(frame.apply(points), faces, own or colour, part))
+        else:
+            shapes += [Hull(outline(each), colour, part) for each in link.shapes]
+        names |= dict.fromkeys([link.name, *(joint.name for joint in link.joints)], part)
         for joint in link.joints:
             along = rotation_of(frame.rotation).apply(joint.axis) * axis_length
             hinges.append(Hinge(part, frame.position, along.tolist()))
-    return Scenery(hulls, tick, hinges, follows=not model.anchored)
+    return Scenery(shapes, tick, hinges, follows=not model.anchored, names=names)

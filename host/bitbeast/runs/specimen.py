@@ -16,6 +16,7 @@ from bitbeast.experiment import Experiment
 from bitbeast.genomes.encoding import Genome
 from bitbeast.genomes.rounding import rounded
 from bitbeast.physics.scene import Camera, Recorder, Scene
+from bitbeast.policies.base import Policy
 from bitbeast.runs.provenance import Provenance
 from bitbeast.runs.run import Run
 from bitbeast.runs.store import FILE
@@ -52,12 +53,14 @@ class Specimen:
     scored: Any = None
     run: Run | None = None
     """The run whose champion it is."""
+    made: Task | None = field(default=None, compare=False)
+    """Its task, where other genomes of a run share one."""
 
     @cached_property
     def task(self) -> Task:
         if self.run:
             return self.run.task
-        return self.provenance.check(make_task(restore(self.settings)))
+        return self.made or self.provenance.check(make_task(restore(self.settings)))
 
     @cached_property
     def genome(self) -> Genome:
@@ -85,7 +88,7 @@ class Specimen:
             stored = run.stored_genome(generation)
         if generation is None and cell is None and run.champion:
             return cls(run.settings, stored, run.provenance, run.champion.controller, run)
-        return cls(run.settings, stored, run.provenance)
+        return cls(run.settings, stored, run.provenance, made=run.task)
 
     @classmethod
     def open(
@@ -136,17 +139,19 @@ class Specimen:
         return self.task.controller(self.genome)
 
     def perform(
-        self, seed: int, camera: Camera | None = None, backend: Backend | None = None
+        self,
+        seed: int,
+        camera: Camera | None = None,
+        backend: Backend | None = None,
+        policy: Policy | None = None,
     ) -> Result:
-        """Play an episode to look at, at the step of its score."""
-        task = self._stage
-        physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
-        job = Job(self.genome, [replay_seed(seed)], physics)
-        return play(task, [job], [backend] if backend else [], camera=camera)[0][0]
+        """Play an episode to look at, at the step of its score. A `policy` acts in its place."""
+        job = replay_job(self._stage, seed, None if policy else self.genome, policy)
+        return play(self._stage, [job], [backend] if backend else [], camera=camera)[0][0]
 
-    def scene(self, seed: int, seconds: float = float("inf")) -> Scene:
-        """The start of an episode."""
-        with (recorder := Recorder(seconds)):
+    def scene(self, seed: int, seconds: float = float("inf"), **pictures: Any) -> Scene:
+        """The start of an episode. `pictures` are keywords of `Recorder`."""
+        with (recorder := Recorder(seconds, **pictures)):
             self.perform(seed, recorder)
         if not (scene := recorder.scene()):
             raise InputError(f"{self.task.experiment.task} has nothing to show; try `trace`")
@@ -209,6 +214,11 @@ def controller_of(source: Source) -> Controller:
 
 def replay_seed(seed: int) -> int:
     return derive_seed("replay", seed)
+
+
+def replay_job(task: Task, seed: int, genome: Genome, policy: Policy | None = None) -> Job:
+    physics = task.physics(task.engines_of(task.training)[0], task.scoring.substeps)
+    return Job(genome, [replay_seed(seed)], physics, policy=policy)
 
 
 def is_run(path: Path) -> bool:

@@ -18,6 +18,6 @@ def new_figure(width: float, height: float) -> Any:
     return extra("matplotlib.figure", "plot").Figure((width, height), layout="constrained")
 
 
-def picture(figure: Any, image_format: str = "png") -> bytes:
-    figure.savefig(data := io.BytesIO(), format=image_format, dpi=110)
+def picture(figure: Any, image_format: str = "png", dpi: int = 110) -> bytes:
+    figure.savefig(data := io.BytesIO(), format=image_format, dpi=dpi)
     return data.getvalue()

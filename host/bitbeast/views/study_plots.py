@@ -18,15 +18,14 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")[-40:]
 
 
-def _panels(count: int, columns: int, width: float) -> tuple[Any, list[Any]]:
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    figure = new_figure(width * columns, 2.9 * rows)
-    return figure, [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
+def _panels(count: int) -> tuple[list[Any], list[Any]]:
+    """Each has a figure of its own, so that a page can lay them out to suit its width."""
+    figures = [new_figure(3.7, 2.9) for _ in range(count)]
+    return figures, [figure.add_subplot() for figure in figures]
 
 
-def residuals(analysis: Analysis) -> Any:
-    figure, (histogram, quantiles, spread) = _panels(3, 3, 3.1)
+def residuals(analysis: Analysis) -> list[Any]:
+    figures, (histogram, quantiles, spread) = _panels(3)
     left = analysis.values - analysis.fitted
     histogram.hist(left, "auto", color=COLOURS[1])
     histogram.set(xlabel=f"residual of {analysis.measure}", ylabel="runs")
@@ -35,7 +34,7 @@ def residuals(analysis: Analysis) -> Any:
     quantiles.set(xlabel="normal quantile", ylabel="residual")
     spread.plot(analysis.fitted, left, ".", markersize=3)
     spread.set(xlabel="fitted value", ylabel="residual")
-    return figure
+    return figures
 
 
 def draw_means(panel: Any, analysis: Analysis, across: str, by: str | None = None) -> None:
@@ -71,37 +70,38 @@ def draw_means(panel: Any, analysis: Analysis, across: str, by: str | None = Non
         )
 
 
-def least_significant_differences(analysis: Analysis) -> Any:
-    figure, panels = _panels(len(analysis.table.factors), 3, 3.1)
+def least_significant_differences(analysis: Analysis) -> list[Any]:
+    figures, panels = _panels(len(analysis.table.factors))
     for panel, name in zip(panels, analysis.table.factors, strict=True):
         draw_means(panel, analysis, name)
-        panel.sharey(panels[0])
-    panels[0].autoscale(axis="y")
-    return figure
+    lows, highs = zip(*(panel.get_ylim() for panel in panels), strict=True)
+    for panel in panels:
+        panel.set_ylim(min(lows), max(highs))
+    return figures
 
 
-def interactions(analysis: Analysis) -> Any:
+def interactions(analysis: Analysis) -> list[Any]:
     """The strongest of those that are significant, if there are any."""
     found = [each for each in analysis.effects if each.rank_p is None and each.p < 0.05]
     if not (found := sorted(found, key=lambda each: each.p)[:_MOST_INTERACTIONS]):
-        return None
-    figure, panels = _panels(len(found), 2, 4.7)
+        return []
+    figures, panels = _panels(len(found))
     for panel, effect in zip(panels, found, strict=True):
         by, across = effect.effect.split(" : ")
         draw_means(panel, analysis, across, by)
-    return figure
+    return figures
 
 
 def _bars(means: Sequence[float], intervals: Sequence[Any]) -> list[float]:
     return [ends[1] - mean if ends else 0 for mean, ends in zip(means, intervals, strict=True)]
 
 
-def widths(conclusion: dict[str, Any]) -> Any:
+def widths(conclusion: dict[str, Any]) -> list[Any]:
     """Score against bits, and against LUTs, with 95% intervals."""
     *rows, real = conclusion["widths"]
     rows = [row for row in rows if row["seeds"]]
     costed = [row for row in rows if row["luts"]]
-    figure, panels = _panels(1 + bool(costed), 2, 4.6)
+    figures, panels = _panels(1 + bool(costed))
     for panel, own, key in zip(panels, (rows, costed), ("bits", "luts"), strict=False):
         places, scores = [row[key] for row in own], [row["score"] for row in own]
         across = _bars(places, [row["luts_interval"] for row in own]) if key == "luts" else None
@@ -122,5 +122,6 @@ def widths(conclusion: dict[str, Any]) -> Any:
     panels[0].set_xticks([row["bits"] for row in rows])
     if real["interval"]:
         handles, labels = panels[0].get_legend_handles_labels()
-        figure.legend(handles, labels, frameon=False, loc="outside upper center", ncols=2)
-    return figure
+        place = {"loc": "outside upper center", "ncols": 2, "fontsize": "small"}
+        figures[0].legend(handles, labels, frameon=False, **place)
+    return figures

@@ -1,11 +1,14 @@
-"""A robot's files, of any format, as one plain URDF with its hulls and its list of repairs."""
+"""A robot's files, of any format, as one plain URDF with its hulls, looks and list of repairs."""
 
 import base64
 import io
 import json
 import re
 import zlib
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stderr
+from copy import deepcopy
+from functools import lru_cache, partial
 from pathlib import Path
 from unittest.mock import patch
 from xml.dom import expatbuilder
@@ -15,7 +18,7 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 
 from bitbeast.physics.reading import elements as xml
-from bitbeast.physics.reading import meshes
+from bitbeast.physics.reading import looks, meshes
 from bitbeast.physics.reading.checks import check
 from bitbeast.physics.reading.description import REPAIRS, ROBOT
 from bitbeast.physics.reading.repairs import mend_casters, mend_joints, mend_masses
@@ -77,12 +80,21 @@ def _expanded(path: Path, repair: xml.Repairs) -> Element:
         raise InputError(f"xacro cannot expand it: {' '.join(str(error).split()):.300}") from None
 
 
-def _read(path: Path, hulls: dict[str, np.ndarray], repair: xml.Repairs) -> Element:
+def _read(
+    path: Path, hulls: dict[str, np.ndarray], repair: xml.Repairs
+) -> tuple[Element, Callable[[], looks.Looks]]:
+    """As URDF, and what reads how it looks."""
     robot = xml.parse(_uncommented(path, repair))
     if robot.tag == "mujoco":
         from bitbeast.physics.reading.mjcf import to_urdf
 
         return to_urdf(path, hulls, repair)
+    robot = _plain(robot, path, repair)
+    return robot, partial(looks.of_urdf, deepcopy(robot), path)
+
+
+def _plain(robot: Element, path: Path, repair: xml.Repairs) -> Element:
+    """With any xacro expanded."""
 
     def unexpanded(element: Element) -> bool:
         return any(
@@ -143,7 +155,7 @@ def _thin(robot: Element, repair: xml.Repairs) -> None:
 def bundle(path: Path) -> dict[str, str]:
     """As text, for an experiment's `files`."""
     hulls, repair = dict[str, np.ndarray](), xml.Repairs()
-    robot = _read(path, hulls, repair)
+    robot, read_looks = _read(path, hulls, repair)
     if robot.find("link/collision") is None and robot.find("link/visual") is not None:
         for visual in robot.findall("link/visual"):
             visual.tag = "collision"
@@ -160,6 +172,31 @@ def bundle(path: Path) -> dict[str, str]:
         {"anchored": "1"} if mend_masses(robot, hulls, repair) else {}
     )
     packed = {name: zlib.compress(meshes.as_obj(each).encode()) for name, each in hulls.items()}
-    return {ROBOT: tostring(robot, "unicode"), REPAIRS: json.dumps(repair.sentences())} | {
-        name: base64.b64encode(data).decode() for name, data in packed.items()
-    }
+    files = {ROBOT: tostring(robot, "unicode"), REPAIRS: json.dumps(repair.sentences())}
+    files |= {name: base64.b64encode(data).decode() for name, data in packed.items()}
+    if not _is_shipped(path) and (own := read_looks()):
+        files[looks.FILE] = looks.packed(own)
+    return files
+
+
+def _is_shipped(path: Path) -> bool:
+    import pybullet_data
+
+    return path.is_file() and path.resolve().is_relative_to(
+        Path(pybullet_data.getDataPath()).resolve()
+    )
+
+
+@lru_cache(maxsize=4)
+def _shipped_looks(path: Path) -> looks.Looks:
+    return _read(path, {}, xml.Repairs())[1]()
+
+
+def looks_of(files: Mapping[str, str], name: str) -> looks.Looks:
+    """PyBullet's own robots are on every machine, so their bundles need not hold their looks.
+
+    No other file is read, since a run that names one may be someone else's.
+    """
+    if looks.FILE in files:
+        return looks.unpacked(files[looks.FILE])
+    return _shipped_looks(path) if _is_shipped(path := locate(name)) else {}

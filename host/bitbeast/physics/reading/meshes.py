@@ -50,6 +50,13 @@ def hull(points: np.ndarray) -> np.ndarray:
     return points[ConvexHull(points, qhull_options=f"QJ TA{MOST_CORNERS - 4}").vertices]
 
 
+def metres_in(scene: Any, kind: str) -> float:
+    """Of one unit of a trimesh scene. Only DAE says what its unit is."""
+    from trimesh.units import unit_conversion
+
+    return unit_conversion(scene.units or "meters", "meters") if kind == "dae" else 1
+
+
 @lru_cache(maxsize=512)
 def _pieces(data: bytes, kind: str) -> list[np.ndarray]:
     import trimesh
@@ -57,9 +64,7 @@ def _pieces(data: bytes, kind: str) -> list[np.ndarray]:
     scene: Any = trimesh.load_scene(
         io.BytesIO(data), kind, process=False, split_objects=True, skip_materials=True
     )
-    metres = (
-        trimesh.units.unit_conversion(scene.units or "meters", "meters") if kind == "dae" else 1
-    )
+    metres = metres_in(scene, kind)
     clouds = [np.array(each.vertices) * metres for each in scene.dump() if len(each.vertices)]
     # Only OBJ is used for a shape that was cut into convex pieces.
     apart = kind == "obj" and len(clouds) <= _MOST_PIECES

@@ -1,5 +1,6 @@
 """Writes the robot of an MJCF file as URDF. MuJoCo resolves its defaults, frames and meshes."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -9,6 +10,7 @@ import numpy as np
 from bitbeast.physics.model import Pose, rotation_of
 from bitbeast.physics.mujoco import mujoco
 from bitbeast.physics.reading import elements as xml
+from bitbeast.physics.reading import looks
 from bitbeast.physics.reading.meshes import hull
 from bitbeast.physics.scene import capsule
 from bitbeast_tools.errors import InputError
@@ -168,8 +170,13 @@ class _Writer:
             )
 
 
-def to_urdf(path: Path, hulls: dict[str, np.ndarray], repair: xml.Repairs) -> Element:
-    """Of several trees of bodies, the robot is the one with the most motors."""
+def to_urdf(
+    path: Path, hulls: dict[str, np.ndarray], repair: xml.Repairs
+) -> tuple[Element, Callable[[], looks.Looks]]:
+    """Of several trees of bodies, the robot is the one with the most motors.
+
+    Returns it, and what reads how it looks.
+    """
     try:
         m = mujoco.MjModel.from_xml_path(str(path))
     except ValueError as error:
@@ -198,4 +205,4 @@ def to_urdf(path: Path, hulls: dict[str, np.ndarray], repair: xml.Repairs) -> El
         repair("what stands round the robot in its file is left out")
     if m.ntendon:
         repair("its tendons are left out, and a joint that one drove has a motor of its own")
-    return writer.robot
+    return writer.robot, lambda: looks.of_mujoco(m, {writer.name(n): n for n in bodies})

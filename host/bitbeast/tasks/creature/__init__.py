@@ -19,6 +19,19 @@ from bitbeast_tools.plugins import fitness_function
 
 _HOPELESS = 0.5
 """An episode ends early at this share of the speed that a genome needs to survive."""
+_MEANINGS = {
+    "speed": ("the speed of the creature's hindmost part along the x axis", "m/s"),
+    "distance": ("the creature's mean distance from its start, in any direction", "m"),
+    "height": ("the mean height of the creature's centre", "m"),
+    "movement": ("the mean speed of the creature's parts, wherever it takes them", "m/s"),
+    "walking": ("the mean distance from the start in m, plus the parts' mean speed in m/s", ""),
+    "biped": (
+        "up to 1 for standing on two legs, up to 1 more for stepping with each in turn, "
+        "and then more for each m/s of travel",
+        "",
+    ),
+    "approach": ("the speed at which the creature closes on its lights", "m/s"),
+}
 
 
 class Creature(TwoEngineTask):
@@ -38,6 +51,7 @@ class Creature(TwoEngineTask):
             self.training, coarse=self.training.coarse or bool(experiment.horizon)
         )
         self._fitness = fitness_function(experiment.fitness, self.fitnesses)
+        self.meaning, self.unit = _MEANINGS.get(experiment.fitness.lower(), ("", ""))
 
     def controller(self, genome: CreatureGenome) -> Controller:
         own, widest = (

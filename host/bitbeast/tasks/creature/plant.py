@@ -135,8 +135,10 @@ class CreaturePlant(Plant):
     def scenery(self) -> Scenery:
         """A light is one more part."""
         scenery = scenery_of(self._body, self._stepping.tick, 3 * RADIUS)
-        lights = [Hull(capsule(REACHED / 3), LAMP, self._parts)] * self._lit
-        return scenery._replace(shapes=[*scenery.shapes, *lights])
+        if not self._lit:
+            return scenery
+        light = Hull(capsule(REACHED / 3), LAMP, self._parts)
+        return scenery._replace(shapes=[*scenery.shapes, light], beacon=self._parts, trail=True)
 
     def show(self, camera: Camera) -> None:
         poses, state = self.engine.poses(), self.state

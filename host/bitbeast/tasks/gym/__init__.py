@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable, Set
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,11 +13,12 @@ import numpy as np
 from pydantic import Field
 
 from bitbeast.genomes.encoding import Genome
+from bitbeast.physics.scene import Camera
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.policies.spaces import Spaces
 from bitbeast.tasks.base import Physics, Result, Simulation, Trial
 from bitbeast.tasks.control import ControlSettings, ControlTask
-from bitbeast.tasks.gym import making, spaces
+from bitbeast.tasks.gym import making, spaces, viewing
 from bitbeast_model import Controller, Sensor
 from bitbeast_model.documents import Caseless
 from bitbeast_tools import plugins
@@ -141,6 +142,7 @@ class Gym(ControlTask):
     name = "gym"
     argument = "ID"
     engines, bounded = ("gymnasium",), False
+    meaning = "an episode's return, which is the sum of the environment's rewards"
     Settings = GymSettings
     experiment: GymSettings
 
@@ -222,8 +224,21 @@ class Gym(ControlTask):
     def libraries(self) -> dict[str, str]:
         return {"gymnasium": "gym"} | ({"mujoco": "mujoco"} if _is_mujoco(self._sample) else {})
 
+    @cached_property
+    def _drawn(self) -> Any:
+        """An environment that draws pictures, if it needs to and can."""
+        return None if _is_mujoco(self._sample) else viewing.drawing(*self._environment)
+
+    def _viewer(self, env: Any, camera: Camera) -> Callable[[], None] | None:
+        if _is_mujoco(env):
+            return viewing.bodies(env, camera, self.experiment.tick)
+        return viewing.pictures(env, camera, self.experiment.tick) if self._drawn else None
+
     def simulate(self, trial: Trial) -> Simulation:
-        env = self._spare.pop() if self._spare else making.make(*self._environment)
+        camera = trial.camera
+        drawn = self._drawn if camera else None
+        spare = [drawn] if drawn else self._spare
+        env = spare.pop() if spare else making.make(*self._environment)
         read, write, step, total, ticks = self._read, self._write, env.step, 0.0, 0
         brief = trial.physics.coarse and self._stretch > 1
         limit = self._horizon if brief else self._limit
@@ -233,12 +248,15 @@ class Gym(ControlTask):
             )
         try:
             observation, ended, cut = env.reset(seed=trial.seed)[0], False, False
+            show = camera and self._viewer(env, camera)
             while not (ended or cut or ticks == limit):
                 observation, reward, ended, cut, _ = step(write((yield read(observation))))
                 total += _one_number(reward) if hasattr(reward, "__len__") else float(reward)
                 ticks += 1
+                if show:
+                    show()
         finally:
-            self._spare.append(env)
+            spare.append(env)
         if brief:  # so that a fitness compares with a score
             return Result(total * self._stretch)
         return Result(total, warning=None if ended or cut else _CUT)

@@ -33,6 +33,7 @@ class Pole(AnalyticTask):
     engines = ("pybullet", "analytic")
     Settings = PoleSettings
     experiment: PoleSettings
+    meaning, unit = "the time for which the pole stays up", "s"
     readings, orders = READINGS, ("target",)
     motors = (Motor("force", -FORCE, FORCE, "N"),)
 
@@ -42,6 +43,8 @@ class Pole(AnalyticTask):
         roams = experiment.target == "random"
         self.sensors = READINGS[2:3] if experiment.angle_only else READINGS[: 4 + roams]
         super().__init__(experiment)
+        if experiment.target is not None:
+            self.meaning += ", which counts for less as the cart strays from its target"
         self.local = self.training.engine == "analytic"
         self._fields = {
             "tick": self.model.tick,

@@ -168,3 +168,11 @@ def describe(record: RobotMotion) -> dict[str, float]:
 
 
 BUILT_IN = {each.__name__: each for each in (speed, steer, balance, reach, pose)}
+MEANINGS = {
+    "speed": ("the robot's forward speed", "m/s"),
+    "steer": ("how closely the robot follows its orders of speed and turning, from 0 to 1", ""),
+    "balance": ("the time upright, which counts for less as the robot leans or strays", "s"),
+    "reach": ("minus the mean distance from the robot's tip to its target, so 0 is perfect", "m"),
+    "pose": ("how near the joints stay to their wanted angles, from 0 to 1", ""),
+}
+"""Of each one's score, with its unit."""

@@ -40,6 +40,11 @@ class Steering:
         ]
         self.descriptors = {"speed_error": (0.0, forward), "turn_error": (0.0, about)}
 
+    def utmost(self, ways: Sequence[int]) -> np.ndarray:
+        """A speed and a turn: for 1 the highest, for -1 the lowest, and for 0 none."""
+        low, high = self.ranges.T
+        return np.where(np.greater(ways, 0), high.clip(min=0), low.clip(max=0)) * np.abs(ways)
+
     def since(self, times: np.ndarray) -> np.ndarray:
         """Seconds since the latest order."""
         return times - HOLD * _stretch(times)

@@ -10,13 +10,14 @@ import numpy as np
 
 from bitbeast.physics.engine import Engine, Stepping
 from bitbeast.physics.engines import start_engine
-from bitbeast.physics.model import GRAVITY
+from bitbeast.physics.model import GRAVITY, STRAIGHT
 from bitbeast.physics.pybullet import pybullet
-from bitbeast.physics.scene import Camera, Scenery, scenery_of
+from bitbeast.physics.reading.bundle import looks_of
+from bitbeast.physics.scene import LAMP, Camera, Hull, Scenery, Track, capsule, scenery_of
 from bitbeast.tasks.base import Physics, Result
 from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast.tasks.robot.fitness import FORWARD, RobotMotion
-from bitbeast.tasks.robot.orders import HOLD
+from bitbeast.tasks.robot.orders import HOLD, Reaching, Steering
 from bitbeast.tasks.robot.rig import Rig
 from bitbeast_firmware.c_source import function, places, statements
 from bitbeast_model import imu
@@ -194,10 +195,34 @@ class RobotPlant(Plant):
     def result(self) -> Result:
         return Result(0.0, fault="blow-up") if self.state.blown_up else self._judge(self._motion())
 
+    def _tracks(self) -> list[Track]:
+        if not (orders := self._rig.orders):
+            return []
+        motion = self._motion()
+        done = motion.velocity if isinstance(orders, Steering) else motion.tip
+        pairs = zip(orders.sensors, done.T, strict=True)
+        return [Track(each.name, each.unit, motion.orders[each.name], own) for each, own in pairs]
+
     def scenery(self) -> Scenery:
+        """A target to reach for is one more part."""
+        keys, model, orders = self._rig.keys, self.engine.model, self._rig.orders
         size = np.ptp(np.reshape(self.engine.poses(), (-1, 7))[:, :3], axis=0).max()
-        return scenery_of(self.engine.model, self._rig.keys.tick, size / 8 + 0.01)
+        scenery = scenery_of(model, keys.tick, size / 8 + 0.01, looks_of(keys.files, keys.argument))
+        target = Hull(capsule(self._rig.bones.size / 18), LAMP, len(model.links))
+        steered = isinstance(orders, Steering)
+        shapes = [*scenery.shapes, *[target] * isinstance(orders, Reaching)]
+        return scenery._replace(shapes=shapes, trail=steered, steered=steered, tracks=self._tracks)
 
     def show(self, camera: Camera) -> None:
+        poses, orders, now = self._now["poses"].tolist(), self._rig.orders, self.state.ticks
+        if isinstance(orders, Reaching):
+            frame = self.engine.model.links[0].centre.inverse()
+            target = frame.apply(self._rows["orders"][now])
+            poses += [
+                *pybullet.rotateVector(poses[3:7], target) + self._now["poses"][:3],
+                *STRAIGHT,
+            ]
         touched = dict(self.engine.contacts(self._rig.body.TOUCHING))
-        camera.frame(self._now["poses"].tolist(), list(touched.values()))
+        camera.frame(poses, list(touched.values()))
+        if isinstance(orders, Steering) and (ways := camera.steering()):
+            self._rows["orders"][now + 1 : now + 2] = orders.utmost(ways)

@@ -120,9 +120,8 @@ class RoverPlant(Plant):
             if half:
                 at = *_toward(direction, RADIUS * 0.8), HEIGHT + 0.03
                 shapes.append(Hull(capsule(0.04) + at, COLOURS[1], 0))
-        return Scenery(
-            shapes, state.tick, [Hinge(0, (AXLE, 0, WHEEL), (0, TRACK, 0))], follows=False
-        )
+        axle = Hinge(0, (AXLE, 0, WHEEL), (0, TRACK, 0))
+        return Scenery(shapes, state.tick, [axle], follows=False, trail=True)
 
     def show(self, camera: Camera) -> None:
         x, y, heading = self.state.pose

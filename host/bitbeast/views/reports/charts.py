@@ -1,4 +1,4 @@
-"""A run's history, as plotly figures."""
+"""A run's history, as a plotly figure."""
 
 from html import escape
 from statistics import median
@@ -9,6 +9,7 @@ import numpy as np
 from bitbeast.physics.scene import COLOURS, GREY
 from bitbeast.runs.run import Run
 from bitbeast.searches import FAULTY
+from bitbeast.views.reports.verdict import baseline_name
 
 _MOST_POINTS = 2000
 
@@ -22,6 +23,7 @@ def fitness(run: Run) -> dict[str, Any]:
             "x": numbers,
             "y": [measure(own) if own else None for own in sound],
             "name": name,
+            "mode": "lines+markers" if count < 10 else "lines",
             "line": {"color": colour},
         }
         for name, measure, colour in (
@@ -36,38 +38,22 @@ def fitness(run: Run) -> dict[str, Any]:
         point = {"x": [champion.born], "y": [champion.score], "error_y": bar, "marker": marker}
         traces.append(point | {"mode": "markers", "name": "the champion's score"})
         dashes = ("dot", "dash", "dashdot")
-        for index, (name, score) in enumerate(champion.baselines.items()):
+        for index, (name, score) in enumerate(run.summary()["baselines"].items()):
             line = {"color": GREY, "dash": dashes[index % len(dashes)]}
             traces.append(
                 {
-                    "x": [1, count],
+                    "x": [0.5, count + 0.5],
                     "y": [score] * 2,
                     "mode": "lines",
                     "line": line,
-                    "name": f"baseline: {escape(name)}",
+                    "name": escape(baseline_name(name)),
                 }
             )
-    axes = {"xaxis": {"title": {"text": "generation"}}, "yaxis": {"title": {"text": "fitness"}}}
-    return {"data": traces, "layout": axes | {"height": 400}}
-
-
-def archive(run: Run) -> dict[str, Any] | None:
-    """Over its first two descriptors. With more, each square has the best of its cells."""
-    if "cells" not in run.settings or not (cells := run.archive()):
-        return None
-    names, size = run.settings["descriptors"][:2], run.settings["cells"]
-    grid: list[list[Any]] = [[None] * size for _ in range(size if len(names) > 1 else 1)]
-    for each in sorted(cells, key=lambda each: each["training"]):
-        column, row = [*each["cell"], 0][:2]
-        grid[row][column] = each["training"]
-    trace: dict[str, Any] = {
-        "type": "heatmap",
-        "z": grid,
-        "colorscale": "Viridis",
-        "hoverongaps": False,
+    title = "fitness" + f" ({escape(run.task.unit)})" * bool(run.task.unit)
+    whole: dict[str, Any] = {"tickformat": ",d", "range": [0.5, count + 0.5]}
+    whole |= {"tick0": 1, "dtick": 1} if count < 10 else {}
+    layout = {
+        "xaxis": {"title": {"text": "generation"}, **whole},
+        "yaxis": {"title": {"text": title}},
     }
-    layout: dict[str, Any] = {"height": 420, "yaxis": {"visible": False}}
-    for axis, name in zip("xy", names, strict=False):
-        trace[axis] = np.linspace(*run.task.descriptors[name], size + 1).tolist()
-        layout[f"{axis}axis"] = {"title": {"text": escape(name)}}
-    return {"data": [trace | {"colorbar": {"title": {"text": "fitness"}}}], "layout": layout}
+    return {"data": traces, "layout": layout | {"height": 400}}

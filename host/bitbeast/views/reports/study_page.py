@@ -1,23 +1,30 @@
 """What the page of a study or a sweep shows."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from bitbeast.catalog import make_task, restore
 from bitbeast.studies.analysis import MEASURES, anova
 from bitbeast.studies.study import Study
 from bitbeast.studies.table import Table
+from bitbeast.tasks.base import Task
 from bitbeast.views import study_plots as plots
 from bitbeast.views.plots import picture
+from bitbeast.views.reports.conclusion import beside_baselines, conclusion
 from bitbeast.views.reports.privacy import without_folders
+from bitbeast.views.reports.repeating import study_command
+from bitbeast.views.reports.verdict import meaning
 from bitbeast_tools.errors import InputError, unknown
 from bitbeast_tools.extras import need
 
 _MOST_ROWS = 2000
+_UNKNOWN = "A run's score is whatever its own task and fitness measure. Higher is better."
 
 
-def _embedded(figure: Any) -> str | None:
-    return figure and f"data:image/png;base64,{base64.b64encode(picture(figure)).decode()}"
+def _embedded(figure: Any) -> str:
+    return f"data:image/png;base64,{base64.b64encode(picture(figure, dpi=160)).decode()}"
 
 
 def _shareable(table: Table) -> Table:
@@ -30,6 +37,17 @@ def _shareable(table: Table) -> Table:
         labels[factor] = dict(zip(levels, short, strict=True))
     rows = [row | {name: own[row[name]] for name, own in labels.items()} for row in table.rows]
     return Table({name: list(own.values()) for name, own in labels.items()}, rows)
+
+
+def _common_task(study: Study) -> Task | None:
+    """One that says what every run's score means. A study's page needs none of its plugins."""
+    varied = {
+        key for levels in study.plan.factors.values() for keys in levels.values() for key in keys
+    }
+    if not varied & {"task", "fitness", "target"}:
+        with suppress(InputError):
+            return make_task(restore(study.settings(1)))
+    return None
 
 
 def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
@@ -54,15 +72,22 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
             }
         except InputError as error:  # it may still be going
             obstacle = str(error)
+    task = _common_task(study)
+    unit = task.unit if task else ""
     columns = ["run", *plan.factors, "training", "score", *["luts"] * plan.synthesise]
     return {
         "name": study.folder.resolve().name,
         "summary": summary,
         "base": without_folders(plan.base),
         "sweep": sweep,
+        "conclusion": sweep["conclusion"]
+        if sweep
+        else conclusion(analysis, measure, unit, obstacle),
+        "meaning": meaning(task) if task else _UNKNOWN,
+        "beside": beside_baselines(table, unit, bool(task and task.trusted)),
+        "repeat": study_command(plan),
         "analysis": analysis,
-        "obstacle": obstacle,
-        "pictures": {title: _embedded(figure) for title, figure in pictures.items() if figure},
+        "pictures": {title: list(map(_embedded, own)) for title, own in pictures.items() if own},
         "columns": columns,
         "rows": [[row[key] for key in columns] for row in table.rows[:_MOST_ROWS]],
     }

@@ -1,97 +1,108 @@
-// Keeps the replay, the signals and the controls on one timeline.
+// Keeps the scenes, the signals and the controls on one timeline.
 
 const the = (id) => document.getElementById(id);
-const OPTIONS = { responsive: true, displayModeBar: false };
-const MARGIN = { l: 128, r: 8, t: 2, b: 2 };
-let replay, tick = 0, playing = false, orbiting = false, drawn = null;
-
-function chart(id, { data, layout, least_width }) {
-  if (least_width) the(id).style.minWidth = `${least_width}px`;
-  const legend = { orientation: "h", y: 1, yanchor: "bottom" };
-  the(id).style.height = `${layout.height}px`;
-  return Plotly.react(id, data, { margin: { l: 50, r: 10, t: 30, b: 45 }, legend, ...layout }, OPTIONS);
-}
-
-function drawSignals() {
-  for (const old of the("signals").querySelectorAll("div.js-plotly-plot")) Plotly.purge(old);
-  the("signals").replaceChildren();
-  for (const { title, names, rows, stride } of replay.signals) {
-    const [heading, plot] = ["h3", "div"].map((tag) => the("signals").appendChild(document.createElement(tag)));
-    const height = 4 + names.length * (names.length > 12 ? 12 : 18), dx = stride * replay.tick;
-    heading.textContent = title;
-    plot.style.height = `${height}px`;
-    const trace = {
-      type: "heatmap", z: rows, x0: dx / 2, dx, zmin: 0, zmax: 100, ygap: 1, showscale: false,
-      colorscale: [[0, "#f1f5fa"], [1, "#123f78"]], hovertemplate: "%{x:.2f} s: %{z}% of its range<extra></extra>",
-    };
-    const yaxis = {
-      tickvals: names.map((_, at) => at), ticktext: names, range: [names.length - 0.5, -0.5],
-      ticks: "", fixedrange: true, showgrid: false, zeroline: false, tickfont: { size: 10 },
-    };
-    const xaxis = { visible: false, fixedrange: true, range: [0, replay.ticks * replay.tick] };
-    Plotly.newPlot(plot, [trace], { height, margin: MARGIN, xaxis, yaxis }, OPTIONS);
-    plot.on("plotly_click", ({ points }) => seek(points[0].x / replay.tick));
-  }
-}
+const view = freshView(), stages = {};
+let replay, ticks = 1, tick = 0, playing = null, graphWidth = 0;
 
 function seek(to) {
-  tick = Math.max(0, Math.min(to, replay.ticks - 1));
-  the("time").value = Math.floor(tick);
-  the("clock").textContent = `${(Math.floor(tick) * replay.tick).toFixed(2)} s`;
-  const share = (Math.floor(tick) + 0.5) / replay.ticks;
-  the("cursor").style.left = `calc(${MARGIN.l}px + (100% - ${MARGIN.l + MARGIN.r}px) * ${share})`;
-  const { scene } = replay;
-  if (!scene || orbiting) return; // drawing would end the drag
-  const frame = Math.min(Math.floor(tick / scene.stride), scene.poses.length - 1), marks = the("marks").checked;
-  if (drawn === `${frame} ${marks}`) return;
-  drawn = `${frame} ${marks}`;
-  const traces = scenePoints(scene, frame, marks);
-  Plotly.restyle("replay", Object.fromEntries(["x", "y", "z"].map((key) => [key, traces.map((each) => each[key])])));
-}
-
-async function choose() {
-  replay = DATA.replays[the("who").selectedIndex];
-  the("time").max = Math.max(0, replay.ticks - 1);
-  the("replay").hidden = !replay.scene;
-  the("marks").parentElement.hidden = !replay.scene;
-  the("outcome").textContent = replay.fault ? `This episode had a fault: ${replay.fault}.`
-    : replay.score === null ? "This is the start of a longer episode."
-    : `This episode scored ${Number(replay.score.toPrecision(3))}.`;
-  if (replay.scene) {
-    const { data, layout } = sceneFigure(replay.scene, the("marks").checked);
-    await Plotly.react("replay", data, layout, { ...OPTIONS, scrollZoom: true });
-    the("outcome").append(" Drag the scene to orbit it. Darker signals are higher.");
-  }
-  drawn = null;
-  drawSignals();
-  await chart("graph", replay.graph);
-  seek(0);
+  tick = between(0, to, ticks - 1);
+  const whole = Math.floor(tick), options = { marks: the("marks").checked, tints: the("tints").checked };
+  the("time").value = whole;
+  the("clock").textContent = `${(whole * replay.tick).toFixed(2)} s`;
+  placeCursors(the("timeline"), (whole + 0.5) / ticks);
+  stages.replay.show(replay.scene, tick, options);
+  stages.teacher?.show(DATA.teacher.scene, tick, options);
+  if (replay.cell) stages.cell.show(replay.scene, tick, options);
 }
 
 function play(on) {
-  playing = on && {};
+  const mine = playing = on ? {} : null;
   the("play").textContent = on ? "Pause" : "Play";
-  const mine = playing;
   let then = performance.now();
   const advance = (now) => {
-    if (playing !== mine || !playing) return;
-    seek(tick >= replay.ticks - 1 ? 0 : tick + Math.max(0, now - then) / 1000 / replay.tick);
+    if (playing !== mine) return;
+    const seconds = between(0, (now - then) / 1000, 0.25); // a hidden page gets no frames
+    seek(tick >= ticks - 1 ? 0 : tick + seconds / (replay.scene?.interval ?? replay.tick));
     then = now;
     requestAnimationFrame(advance);
   };
-  requestAnimationFrame(advance);
+  if (on) requestAnimationFrame(advance);
+}
+
+function describeCell(number) {
+  const square = DATA.archive.squares.find((each) => each.number === number), held = replay.cell === number;
+  for (const button of the("archive").querySelectorAll("button")) button.ariaPressed = button.dataset.cell === number;
+  the("cell").hidden = !square;
+  if (!square) return;
+  the("cell-number").textContent = `Cell ${number}`;
+  the("cell-about").textContent = square.about;
+  the("cell-advice").textContent = held ? "For its whole episode, on a page of its own:"
+    : "This page holds only the fittest cells. To see this one:";
+  the("cell-command").textContent = square.command;
+  if (!held) stages.cell.show(null, 0);
+}
+
+// The address says which replay is shown, so that Back, a reload and a link all come to the same.
+async function choose(index) {
+  const chosen = replay = DATA.replays[index], { scene } = replay;
+  delete document.body.dataset.ready;
+  the("who").selectedIndex = index;
+  if (index || location.hash) history.replaceState(null, "", `#${index}`);
+  ticks = Math.max(1, replay.ticks, DATA.teacher?.ticks ?? 0);
+  the("time").max = ticks - 1;
+  the("outcome").textContent = replay.outcome;
+  the("viewing").hidden = !scene?.shapes;
+  the("tints").parentElement.hidden = !scene?.shapes?.some((shape) => shape.tint !== shape.colour);
+  document.querySelector(".scenes").hidden = DATA.replays.every((each) => !each.scene && !each.fault);
+  if (DATA.archive) describeCell(replay.cell);
+  drawGraph(the("graph"), replay.graph);
+  const drawn = drawTimeline(the("timeline"), replay, ticks, seek);
+  seek(0);
+  await drawn;
+  if (replay === chosen) document.body.dataset.ready = "yes";
+}
+
+function addressed() {
+  const index = Number(location.hash.slice(1));
+  return DATA.replays[index] ? index : 0;
+}
+
+function connect() {
+  const again = () => seek(tick);
+  for (const [name, id] of [["replay", "replay"], ["teacher", "teacher"], ["cell", "cell-scene"]]) {
+    if (the(id)) stages[name] = new Stage(the(id), view, again);
+  }
+  the("who").onchange = () => choose(the("who").selectedIndex);
+  the("play").onclick = () => play(!playing);
+  the("time").oninput = () => { play(false); seek(Number(the("time").value)); };
+  the("marks").onchange = the("tints").onchange = again;
+  the("nearer").onclick = () => stages.replay.zoom(1.25);
+  the("farther").onclick = () => stages.replay.zoom(0.8);
+  the("reset").onclick = () => { Object.assign(view, freshView()); again(); };
+  for (const button of document.querySelectorAll("#archive button")) {
+    button.onclick = () => {
+      const index = DATA.replays.findIndex((each) => each.cell === button.dataset.cell);
+      if (index < 0) return describeCell(button.dataset.cell);
+      // The signals above change in height, and the grid should stay under the pointer.
+      const top = button.getBoundingClientRect().top;
+      choose(index);
+      scrollBy(0, button.getBoundingClientRect().top - top);
+      play(!matchMedia("(prefers-reduced-motion)").matches);
+    };
+  }
+  addEventListener("hashchange", () => choose(addressed()));
+  new ResizeObserver(() => {
+    if (graphWidth === the("graph").clientWidth) return;
+    graphWidth = the("graph").clientWidth;
+    requestAnimationFrame(() => drawGraph(the("graph"), replay.graph));
+  }).observe(the("graph"));
 }
 
 (async () => {
-  for (const id of ["fitness", "archive"]) if (DATA[id]) await chart(id, DATA[id]);
-  if (DATA.replays.length) {
-    await choose();
-    the("who").onchange = choose;
-    the("play").onclick = () => play(!playing);
-    the("marks").onchange = () => seek(tick);
-    the("time").oninput = () => { play(false); seek(Number(the("time").value)); };
-    the("replay").addEventListener("pointerdown", () => { orbiting = true; }, true);
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => { orbiting = false; }, 50));
+  if (DATA.fitness) await chart(the("fitness"), DATA.fitness);
+  if (!DATA.replays.length) document.body.dataset.ready = "yes";
+  else {
+    connect();
+    await choose(addressed());
   }
-  document.body.dataset.ready = "yes";
 })();

@@ -1,66 +1,153 @@
-// Turns one frame of a scene into plotly's 3-D traces. The focus is kept at the origin.
+// Shows any moment of a scene on a canvas, from a view that only the reader changes.
 
-function placed(pose, [x, y, z]) {
-  if (!pose) return [x, y, z];
-  const [px, py, pz, i, j, k, w] = pose;
-  const [a, b, c] = [2 * (j * z - k * y), 2 * (k * x - i * z), 2 * (i * y - j * x)];
-  return [px + x + w * a + j * c - k * b, py + y + w * b + k * a - i * c, pz + z + w * c + i * b - j * a];
+const [TRAIL, TRAIL_AHEAD] = ["#1c6fd1", "#b5cbe6"];
+const between = (low, value, high) => Math.max(low, Math.min(value, high));
+const mixed = (a, b, share) => a.map((value, at) => value + share * (b[at] - value));
+
+function mixedPose(a, b, share) {
+  const alike = a[3] * b[3] + a[4] * b[4] + a[5] * b[5] + a[6] * b[6] < 0 ? -1 : 1;
+  const pose = mixed(a, b.map((value, at) => (at < 3 ? value : alike * value)), share);
+  const length = Math.hypot(...pose.slice(3));
+  return pose.map((value, at) => (at < 3 ? value : value / length));
 }
 
-function columns(points, [x, y]) {
-  return {
-    x: points.map((p) => p && p[0] - x),
-    y: points.map((p) => p && p[1] - y),
-    z: points.map((p) => p && p[2]),
-  };
-}
-
-function gridLines({ reach, tile }, [x, y]) {
-  const lines = [];
-  for (let n = Math.ceil((x - reach) / tile); n * tile < x + reach; n++)
-    lines.push([n * tile, y - reach, 0], [n * tile, y + reach, 0], null);
-  for (let n = Math.ceil((y - reach) / tile); n * tile < y + reach; n++)
-    lines.push([x - reach, n * tile, 0], [x + reach, n * tile, 0], null);
-  return lines;
-}
-
-// The points of each trace: shapes, their shadows, the ground, joint axes and contacts.
-function scenePoints(scene, frame, marks) {
-  const poses = scene.poses[frame];
-  const corners = scene.shapes.flatMap((shape) => shape.points.map((p) => placed(poses[shape.part], p)));
-  const axes = scene.hinges.flatMap(([part, x, y, z, i, j, k]) => [
-    placed(poses[part], [x - i, y - j, z - k]), placed(poses[part], [x + i, y + j, z + k]), null,
-  ]);
-  const focus = scene.focus[frame];
-  const shadows = corners.map(([x, y]) => [x, y, -scene.reach / 300]);
-  return [corners, shadows, gridLines(scene, focus), marks ? axes : [], marks ? scene.contacts[frame] : []]
-    .map((points) => columns(points, focus));
-}
-
-function sceneFigure(scene, marks) {
-  const faces = { i: [], j: [], k: [] }, vertexcolor = [];
-  for (const shape of scene.shapes) {
-    for (const face of shape.faces) ["i", "j", "k"].forEach((key, at) => faces[key].push(vertexcolor.length + face[at]));
-    vertexcolor.push(...shape.points.map(() => shape.colour));
+// An octahedron about each end, and all that lies between them.
+function rod(from, to, radius) {
+  const tips = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 0, 0], [0, -1, 0], [0, 0, -1]], faces = [];
+  const points = [from, to].flatMap((end) => tips.flatMap((tip) => end.map((v, at) => v + radius * tip[at])));
+  for (const x of [0, 3]) for (const y of [1, 4]) for (const z of [2, 5]) {
+    faces.push(x, y, z, x + 6, y + 6, z + 6);
+    for (const [a, b] of [[x, y], [y, z], [z, x]]) faces.push(a, b, b + 6, a, b + 6, a + 6);
   }
-  const lighting = { ambient: 0.62, diffuse: 0.55, specular: 0.05, fresnel: 0, facenormalsepsilon: 0 };
-  const styles = [
-    { type: "mesh3d", ...faces, vertexcolor, lighting, flatshading: true, lightposition: { x: -3e4, y: 3e4, z: 1e5 } },
-    { type: "mesh3d", ...faces, color: "#d3d7d0", lighting: { ambient: 1, diffuse: 0, specular: 0, fresnel: 0 } },
-    { type: "scatter3d", mode: "lines", line: { color: "#b9bfb7", width: 2 } },
-    { type: "scatter3d", mode: "lines", line: { color: "#111", width: 5 } },
-    { type: "scatter3d", mode: "markers", marker: { color: "#e0009c", size: 4 } },
-  ];
-  const reach = 1.1 * scene.reach, middle = scene.focus[0][2];
-  const axis = (at) => ({ visible: false, showspikes: false, range: [at - reach, at + reach] });
-  const flat = !scene.follows && middle < scene.reach / 12;
-  const eye = flat ? { x: 0, y: -0.58, z: 0.9 }
-    : scene.follows ? { x: 0.26, y: -0.86, z: 0.37 } : { x: 0.25, y: -1.05, z: 0.35 };
-  return {
-    data: scenePoints(scene, 0, marks).map((points, at) => ({ ...styles[at], ...points, hoverinfo: "skip" })),
-    layout: {
-      scene: { xaxis: axis(0), yaxis: axis(0), zaxis: axis(middle), aspectmode: "cube", camera: { eye }, hovermode: false, dragmode: "turntable" },
-      margin: { l: 0, r: 0, t: 0, b: 0 }, paper_bgcolor: "#f4f5f2", showlegend: false, uirevision: "kept",
-    },
-  };
+  return { points, faces };
+}
+
+// A ribbon on the ground, with six corners of faces for each step of part 0.
+function ribbon(poses, half) {
+  const points = [], faces = [];
+  for (let at = 1; at < poses.length; at++) {
+    const [[x0, y0], [x1, y1]] = [poses[at - 1][0], poses[at][0]], n = points.length / 3;
+    const way = Math.atan2(y1 - y0, x1 - x0), [c, s] = [half * Math.cos(way), half * Math.sin(way)];
+    points.push(x0 - c - s, y0 - s + c, 0, x0 - c + s, y0 - s - c, 0, x1 + s, y1 - c, 0, x1 - s, y1 + c, 0);
+    faces.push(n, n + 1, n + 2, n, n + 2, n + 3);
+  }
+  return { points, faces };
+}
+
+// `yaw` and `pitch` are null while the scene's own apply. Stages may share one view.
+const freshView = () => ({ yaw: null, pitch: null, zoom: 1 });
+
+class Stage {
+  constructor(canvas, view, changed) {
+    Object.assign(this, { canvas, view, changed, scene: null, tick: 0, options: {} });
+    new ResizeObserver(() => this.draw()).observe(canvas);
+    let last = null;
+    canvas.addEventListener("pointerdown", (event) => {
+      if (!this.scene?.shapes || !event.isPrimary || event.button) return;
+      last = event;
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (last?.pointerId !== event.pointerId) return;
+      const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      last = event;
+      if (event.pointerType !== "touch") this.turn(-0.4 * right, 0.4 * down);
+      else if (Math.abs(right) > Math.abs(down)) this.turn(-0.4 * right, 0);
+    });
+    canvas.addEventListener("lostpointercapture", () => { last = null; });
+    canvas.addEventListener("wheel", (event) => {
+      if (!this.scene?.shapes || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      this.zoom(Math.exp(-between(-25, event.deltaY, 25) / 100));
+    }, { passive: false });
+    canvas.addEventListener("keydown", (event) => {
+      const by = { ArrowLeft: [10, 0], ArrowRight: [-10, 0], ArrowUp: [0, -5], ArrowDown: [0, 5] }[event.key];
+      if (!by || !this.scene?.shapes || event.altKey) return;
+      event.preventDefault();
+      this.turn(...by);
+    });
+    canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
+    canvas.addEventListener("webglcontextrestored", () => { this.painter = null; this.draw(); });
+  }
+
+  turn(yaw, pitch) {
+    if (!this.camera || !(yaw || pitch)) return;
+    this.view.yaw = (this.view.yaw ?? this.camera.yaw) + yaw;
+    this.view.pitch = between(3, (this.view.pitch ?? this.camera.pitch) + pitch, 90);
+    this.changed();
+  }
+
+  zoom(factor) {
+    this.view.zoom = between(0.15, this.view.zoom * factor, 10);
+    this.changed();
+  }
+
+  show(scene, tick, options = {}) {
+    Object.assign(this, { scene, tick, options });
+    this.canvas.hidden = !scene;
+    this.canvas.className = scene?.pictures ? "pictured" : "solid";
+    this.draw();
+  }
+
+  draw() {
+    if (this.scene?.pictures) this.drawPicture();
+    else if (this.scene && this.canvas.clientWidth) this.drawShapes();
+  }
+
+  drawPicture() {
+    const { canvas, scene: { pictures, stride } } = this;
+    const source = pictures[Math.min(Math.floor(this.tick / stride), pictures.length - 1)];
+    if (source === this.wanted) return;
+    this.wanted = source;
+    const image = new Image(), number = this.asked = (this.asked ?? 0) + 1;
+    image.onload = () => {
+      if (number < this.loaded) return; // a later one has overtaken it
+      this.loaded = number;
+      if (canvas.width !== image.width || canvas.height !== image.height) [canvas.width, canvas.height] = [image.width, image.height];
+      canvas.getContext("2d").drawImage(image, 0, 0);
+    };
+    image.src = source;
+  }
+
+  prepare() {
+    const { canvas } = this, density = Math.min(devicePixelRatio, 2);
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * density));
+    if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
+    if (this.painter) return true;
+    const gl = canvas.getContext("webgl2", { preserveDrawingBuffer: true, alpha: false });
+    if (gl) return Boolean(this.painter = new Painter(gl));
+    const pen = canvas.getContext("2d");
+    pen.clearRect(0, 0, width, height);
+    pen.font = `${14 * density}px system-ui`;
+    pen.fillText("This browser has no WebGL 2 for the scene.", 10, height / 2);
+    return false;
+  }
+
+  drawShapes() {
+    if (!this.prepare()) return;
+    const { scene, painter, view, options: { marks, tints } } = this, { reach, shapes } = scene;
+    const place = Math.min(this.tick / scene.stride, scene.poses.length - 1), frame = Math.floor(place);
+    const next = Math.ceil(place), share = place - frame;
+    const poses = scene.poses[frame].map((pose, part) => mixedPose(pose, scene.poses[next][part], part === scene.beacon ? 0 : share));
+    const [x, y, z, distance, yaw] = mixed(scene.stands[frame], scene.stands[next], share);
+    this.camera = { focus: [x, y, z], distance: distance / view.zoom, yaw: view.yaw ?? yaw, pitch: view.pitch ?? scene.pitch };
+    scene.made ??= {
+      trail: scene.trail && ribbon(scene.poses, reach / 120),
+      dot: rod([0, 0, 0], [0, 0, 0], reach / 35),
+      axes: scene.hinges.map(([, ...ends]) => rod(...[-1, 1].map((way) => [0, 1, 2].map((at) => ends[at] + way * ends[at + 3])), reach / 150)),
+    };
+    const { trail, dot, axes } = scene.made;
+    painter.begin(this.camera, reach, scene.tile);
+    painter.flat(() => {
+      for (const { mesh, part } of shapes) if (part !== null) painter.draw(DATA.meshes[mesh], "#b7bcb5", poses[part], SHADOW);
+      if (trail) painter.draw(trail, TRAIL_AHEAD, UNMOVED, SHADOW);
+      if (trail) painter.draw(trail, TRAIL, UNMOVED, SHADOW, 6 * frame);
+    });
+    for (const { mesh, part, colour, tint } of shapes) {
+      painter.draw(DATA.meshes[mesh], tints ? tint : colour, poses[part], part !== null && part === scene.beacon ? PLAIN : LIT);
+    }
+    if (!marks) return;
+    scene.hinges.forEach(([part], at) => painter.draw(axes[at], "#111111", poses[part], PLAIN));
+    for (const point of scene.contacts[frame]) painter.draw(dot, "#e0009c", [...point, 0, 0, 0, 1], PLAIN);
+  }
 }
