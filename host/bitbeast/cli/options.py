@@ -31,7 +31,9 @@ def given(**options: Any) -> dict[str, Any]:
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder made by evolve.")]
 Source = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or a champion's file.")]
 AnySource = Annotated[Path, Argument(metavar="RUN|CONTROLLER.json")]
-TASKS = "pole, double-pole, creature, follow, wander, enclose, seek, gym:ID, urdf:PATH or mjcf:PATH."
+TASKS = (
+    "pole, double-pole, creature, follow, wander, enclose, seek, gym:ID, urdf:PATH or mjcf:PATH."
+)
 Task = Annotated[str, Argument(metavar="TASK|FILE.toml", help=TASKS)]
 Assignments = Annotated[list[str] | None, text("Any experiment key.", "KEY=VALUE", "--set")]
 Kind = Annotated[str, text("fpga for the neuron array, or mcu for the soft core.")]
