@@ -31,7 +31,7 @@ FLAGS = [
     "--disable-component-update",
 ]
 BRIEF = SMALL | {"jobs": 1}
-PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True}
+PHONE = 390
 TRAIL = "#1c6fd1"
 PIXELS = """(canvas) => {
   const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
@@ -88,31 +88,39 @@ def study(home):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """Tests share it, since a new one costs more than a page does. The network is blocked."""
     needs("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        page = browser.new_page(offline=True, has_touch=True, reduced_motion="reduce")
+        page.set_default_timeout(180_000)
+        yield page
 
 
 @pytest.fixture
-def visit(browser):
-    """With the network blocked. Afterwards nothing may have gone wrong, or been asked for."""
-    pages, trouble = [], []
+def visit(tab):
+    """Afterwards nothing may have gone wrong, or been asked for."""
+    trouble = []
+    listeners = {
+        "console": lambda said: said.type == "error" and trouble.append(said.text),
+        "pageerror": lambda error: trouble.append(error),
+        "request": lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
-    def go(file, **options):
-        usual = {"viewport": {"width": 1200, "height": 900}, "reduced_motion": "reduce"}
-        pages.append(page := browser.new_page(offline=True, **usual | options))
-        page.set_default_timeout(180_000)
-        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
-        page.goto(file.as_uri())
-        assert file.stat().st_size < 15e6 and page.locator("main b").count() == 0
-        return ready(page) if page.locator("#who").count() else page
+    def go(file, width=1200):
+        tab.goto("about:blank")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(file.as_uri())
+        assert file.stat().st_size < 15e6 and tab.locator("main b").count() == 0
+        return ready(tab) if tab.locator("#who").count() else tab
 
     yield go
-    for page in pages:
-        page.close()
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert trouble == []
 
 
@@ -260,14 +268,14 @@ def test_a_rover_leaves_a_trail(visit, rover):
 
 
 def test_a_phone_shows_all_of_it_and_a_swipe_scrolls(visit, zoo, study):
-    page = visit(study, **PHONE)
+    page = visit(study, PHONE)
     page.click("summary")
     assert page.evaluate(CUT_OFF) == []
-    page = visit(zoo, **PHONE)
+    page = visit(zoo, PHONE)
     page.locator("summary").evaluate("(each) => { each.parentElement.open = true; }")
     page.locator("#archive button").first.evaluate("(each) => each.click()")
     assert ready(page).evaluate(CUT_OFF) == []
-    assert page.evaluate("() => document.documentElement.scrollWidth") == 390
+    assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE
     first = angles(page)
     swipe(page, *middle(page, "#replay"), 90, 0)
     page.wait_for_function("(yaw) => Math.abs(view.yaw - yaw + 36) < 1", arg=first[0])
@@ -376,7 +384,7 @@ def test_a_conclusion_names_what_matters_and_what_does_not():
 def test_a_sweeps_page_gives_the_command_that_repeats_it(visit, home):
     keys = BRIEF | {"engine": "analytic", "weight_bits": 3, "synthesise": False}
     result = bitbeast.sweep("pole", "sweep", widths=[2], seeds=2, margin=0.5, **keys)
-    page = visit(written("sweep", home / "sweep.html"), **PHONE)
+    page = visit(written("sweep", home / "sweep.html"), PHONE)
     assert page.inner_text(".conclusion") == result["conclusion"] and page.evaluate(CUT_OFF) == []
     run(page.inner_text("#command").replace("studies/again", "swept") + " --jobs 1")
     assert bitbeast.Study.open("swept").summary()["digest"] == result["digest"]

@@ -46,8 +46,14 @@ def test_every_built_in_score_has_a_meaning_that_depends_on_its_fitness(plugin):
     sentences += [said("creature", fitness=name) for name in CREATURES.keys() - {"speed"}]
     assert len(set(sentences)) == len(sentences) and "returns" not in " ".join(sentences)
     assert ROBOTS.keys() == MEANINGS.keys()
-    plugin("def mine(motion): return 1")
+    thermostat = (ROOT / "examples/thermostat.py").read_text(encoding="utf-8")
+    plugin(f"{thermostat}\ndef mine(motion): return 1")
     assert "what the function mine returns" in said("creature", fitness="mine")
+    own = make_task(resolve({"task": "thermostat"}))
+    own.score_meaning, own.score_unit = "", ""
+    assert "what the task thermostat returns for an episode. No unit is given" in meaning(own)
+    own.score_meaning, own.score_unit = "minus the error", "K"
+    assert meaning(own) == "The score is minus the error. Its unit is K, and higher is better."
 
 
 def test_the_camera_follows_smoothly_and_keeps_a_jumping_light_in_view():

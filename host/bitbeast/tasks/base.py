@@ -137,7 +137,7 @@ class Task(ABC):
     """A subclass adds the task's own keys, and changes defaults."""
     descriptors: Mapping[str, tuple[float, float]] = {}
     """What its results say about behaviour, with the range of each."""
-    meaning, unit = "", ""
+    score_meaning, score_unit = "", ""
     """What a score is, to follow "The score is", and its unit. Higher is always better."""
     at_once = 1
     """Episodes that one process may hold. It is 1 unless they are known to share no state."""

@@ -51,7 +51,7 @@ class Creature(TwoEngineTask):
             self.training, coarse=self.training.coarse or bool(experiment.horizon)
         )
         self._fitness = fitness_function(experiment.fitness, self.fitnesses)
-        self.meaning, self.unit = _MEANINGS.get(experiment.fitness.lower(), ("", ""))
+        self.score_meaning, self.score_unit = _MEANINGS.get(experiment.fitness.lower(), ("", ""))
 
     def controller(self, genome: CreatureGenome) -> Controller:
         own, widest = (

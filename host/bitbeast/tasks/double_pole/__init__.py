@@ -100,7 +100,7 @@ class DoublePole(AnalyticTask):
     Settings = DoublePoleSettings
     experiment: DoublePoleSettings
     readings, motors = READINGS, (Motor("force", -FORCE, FORCE, "N"),)
-    meaning, unit = "the time for which both poles stay up", "steps"
+    score_meaning, score_unit = "the time for which both poles stay up", "steps"
     local, seeded = True, False
 
     def __init__(self, experiment: DoublePoleSettings) -> None:

@@ -142,7 +142,7 @@ class Gym(ControlTask):
     name = "gym"
     argument = "ID"
     engines, bounded = ("gymnasium",), False
-    meaning = "an episode's return, which is the sum of the environment's rewards"
+    score_meaning = "an episode's return, which is the sum of the environment's rewards"
     Settings = GymSettings
     experiment: GymSettings
 

@@ -33,7 +33,7 @@ class Pole(AnalyticTask):
     engines = ("pybullet", "analytic")
     Settings = PoleSettings
     experiment: PoleSettings
-    meaning, unit = "the time for which the pole stays up", "s"
+    score_meaning, score_unit = "the time for which the pole stays up", "s"
     readings, orders = READINGS, ("target",)
     motors = (Motor("force", -FORCE, FORCE, "N"),)
 
@@ -44,7 +44,7 @@ class Pole(AnalyticTask):
         self.sensors = READINGS[2:3] if experiment.angle_only else READINGS[: 4 + roams]
         super().__init__(experiment)
         if experiment.target is not None:
-            self.meaning += ", which counts for less as the cart strays from its target"
+            self.score_meaning += ", which counts for less as the cart strays from its target"
         self.local = self.training.engine == "analytic"
         self._fields = {
             "tick": self.model.tick,

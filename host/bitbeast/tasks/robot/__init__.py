@@ -47,7 +47,7 @@ class Robot(TwoEngineTask, ControlTask):
         self.portable = not rig.beyond_pybullet
         super().__init__(experiment)
         self._fitness = fitness_function(experiment.fitness, fitness.BUILT_IN)
-        self.meaning, self.unit = fitness.MEANINGS.get(experiment.job, ("", ""))
+        self.score_meaning, self.score_unit = fitness.MEANINGS.get(experiment.job, ("", ""))
 
     def physics(self, engine: str | None = None, substeps: int | None = None) -> Physics:
         physics, why = super().physics(engine, substeps), self.rig.beyond_pybullet

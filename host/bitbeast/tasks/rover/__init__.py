@@ -173,14 +173,14 @@ class Wander(Rover):
     """It gets as far as it can from where it always starts. The score is in metres."""
 
     name, Settings = "wander", WanderSettings
-    meaning, unit = "the farthest that the rover gets from its start", "m"
+    score_meaning, score_unit = "the farthest that the rover gets from its start", "m"
 
 
 class Enclose(Rover):
     """It covers ground. The score is the area of its path's convex hull, in m²."""
 
     name = "enclose"
-    meaning, unit = "the area that the rover's path encloses, as a convex hull", "m²"
+    score_meaning, score_unit = "the area that the rover's path encloses, as a convex hull", "m²"
 
 
 class SeekSettings(RoverSettings):
@@ -194,7 +194,7 @@ class Seek(Rover):
     """It drives to a lamp, which only its evolved eyes can find."""
 
     name, Settings = "seek", SeekSettings
-    meaning = (
+    score_meaning = (
         "from 1 to 2 if the rover reaches the lamp, and higher the sooner it does; "
         "otherwise it is below 1, and higher the nearer it came"
     )

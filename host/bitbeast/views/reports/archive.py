@@ -41,7 +41,7 @@ def archive(run: Run) -> tuple[dict[str, Any], dict[str, Specimen]] | None:
     names, size = run.settings["descriptors"][:2], run.settings["cells"]
     cells, squares = sorted(cells, key=lambda each: -each["training"]), dict[Any, Any]()
     best, worst = cells[0]["training"], cells[-1]["training"]
-    scale = Scale.of([best, worst], run.task.unit, run.task.trusted)
+    scale = Scale.of([best, worst], run.task.score_unit, run.task.trusted)
     for each in cells:
         column, row = [*each["cell"], 0][:2]
         number = number_of(each["cell"])

@@ -49,7 +49,7 @@ def fitness(run: Run) -> dict[str, Any]:
                     "name": escape(baseline_name(name)),
                 }
             )
-    title = "fitness" + f" ({escape(run.task.unit)})" * bool(run.task.unit)
+    title = "fitness" + f" ({escape(run.task.score_unit)})" * bool(run.task.score_unit)
     whole: dict[str, Any] = {"tickformat": ",d", "range": [0.5, count + 0.5]}
     whole |= {"tick0": 1, "dtick": 1} if count < 10 else {}
     layout = {

@@ -36,7 +36,7 @@ def _shown(run: Run) -> dict[str, Specimen]:
 
 
 def _scale(task: Task, *scores: float) -> Scale:
-    return Scale.of(scores, task.unit, task.trusted)
+    return Scale.of(scores, task.score_unit, task.trusted)
 
 
 def _scored(run: Run) -> dict[str, Any] | None:
@@ -68,9 +68,10 @@ def _tried(specimen: Specimen) -> dict[str, Any]:
     theirs = {name: specimen.perform(0, policy=each) for name, each in task.baselines().items()}
     baselines = {name: result.score for name, result in theirs.items() if not result.fault}
     scale = _scale(task, own.score, *baselines.values())
+    engine = _ENGINES.get(task.engines_of(task.training)[0])
     return {
         "score": scale(own.score),
-        "measured": "in the one episode that is shown below",
+        "measured": "in the one episode that is shown below" + f", on {engine}" * bool(engine),
         "comparisons": compared(own.score, None, baselines, scale),
     }
 

@@ -73,7 +73,7 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
         except InputError as error:  # it may still be going
             obstacle = str(error)
     task = _common_task(study)
-    unit = task.unit if task else ""
+    unit = task.score_unit if task else ""
     columns = ["run", *plan.factors, "training", "score", *["luts"] * plan.synthesise]
     return {
         "name": study.folder.resolve().name,

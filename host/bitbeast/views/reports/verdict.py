@@ -49,9 +49,9 @@ class Comparison(NamedTuple):
 def meaning(task: Task) -> str:
     fitness = getattr(task.experiment, "fitness", None)
     source = f"the function {fitness}" if fitness else f"the task {task.experiment.task}"
-    what = task.meaning or f"what {without_folders(source)} returns for an episode"
-    unit = f"Its unit is {task.unit}" if task.unit else "It has no unit"
-    if not (task.unit or task.meaning):
+    what = task.score_meaning or f"what {without_folders(source)} returns for an episode"
+    unit = f"Its unit is {task.score_unit}" if task.score_unit else "It has no unit"
+    if not (task.score_unit or task.score_meaning):
         unit = "No unit is given for it"
     return f"The score is {what}. {unit}, and higher is better."
 

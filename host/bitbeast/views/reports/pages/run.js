@@ -55,6 +55,7 @@ async function choose(index) {
   the("tints").parentElement.hidden = !scene?.shapes?.some((shape) => shape.tint !== shape.colour);
   document.querySelector(".scenes").hidden = DATA.replays.every((each) => !each.scene && !each.fault);
   if (DATA.archive) describeCell(replay.cell);
+  graphWidth = the("graph").clientWidth;
   drawGraph(the("graph"), replay.graph);
   const drawn = drawTimeline(the("timeline"), replay, ticks, seek);
   seek(0);
