@@ -141,10 +141,7 @@ class Experiment(Document):
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        """Settings that mean today what `stored` meant in version 1 of the stored formats."""
-        saga = {"leaps": 1, "elite": 0.2, "tournament_size": 2}
-        search = str(stored.get("search", cls.model_fields["search"].default)).strip().lower()
-        return {"units": "finest"} | (saga if search == "saga" else {}) | stored
+        return {"units": "finest"} | super().from_version_1(stored)
 
     @classmethod
     def usual_search(cls, given: Mapping[str, Any]) -> Any:

@@ -31,7 +31,7 @@ class Brood:
         """`weights` and `kinds` are as memory holds them, member after member."""
         self.like, self.size, self._weights, self._kinds = like, len(wirings), weights, kinds
         self.parameters, self.tables, self.neurons = parameters, tables, parameters.shape[1]
-        self._signals = signals = self.neurons + like.wiring.inputs
+        signals = self.neurons + like.wiring.inputs
         self._shared = wirings.count(wirings[0]) == self.size
         own = wirings[:1] if self._shared else wirings
         lacking = np.array([self.neurons - each.neurons for each in own])

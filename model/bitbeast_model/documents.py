@@ -138,6 +138,11 @@ class Document(BaseModel):
         except ValidationError as error:
             raise InputError(_problem(error, data)) from None
 
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Settings that mean today what `stored` meant in version 1 of the stored formats."""
+        return stored
+
 
 def _place(item: ErrorDetails, data: Any) -> list[str | int]:
     """The keys and indices that lead to a fault, without the names of a union's members."""

@@ -19,7 +19,7 @@ def _body(request: ExportRequest) -> tuple[RobotModel, str]:
     if not isinstance(task := specimen.task, Creature):
         raise InputError(f"{task.name} evolves no body; urdf and mjcf are for creature")
     name = "body" if request.name == ExportRequest.name else request.name
-    return task.encoding.develop(specimen.genome).body, name
+    return task.encoding.develop(specimen.genome).body._replace(obstacles=()), name
 
 
 def mjcf(request: ExportRequest) -> tuple[Files, dict[str, Any]]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,6 @@ from bitbeast_tools.cache import packaged
 from bitbeast_tools.vectors import InstructionSet
 
 LANES = 32
-_MOTOR = np.dtype("i4,i4,f8,f8")
 _LINE = 64
 """Bytes. A vector that straddles two lines of the cache takes twice as long to load."""
 
@@ -54,12 +54,9 @@ def _lanes(ffi: Any, kind: str, rows: int) -> Any:
     return ffi.from_buffer(f"{kind}[]", spare[-spare.ctypes.data % _LINE :])
 
 
-def suits(policy: object) -> bool:
-    return (
-        isinstance(policy, ControllerPolicy)
-        and not (policy.noise or policy.watched)
-        and all(motor.kind in ("linear", "difference") for motor in policy.motors)
-    )
+def suits(policy: ControllerPolicy) -> bool:
+    plain = all(motor.kind in ("linear", "difference") for motor in policy.motors)
+    return plain and not (policy.noise or policy.watched)
 
 
 def pays(brood: Brood, episodes: int, instructions: InstructionSet) -> bool:
@@ -113,7 +110,7 @@ def compiled_lanes(
         networks=networks,
         sources=np.array(first.sources, np.int32),
         sensors=ffi.from_buffer("sensor[]", np.repeat(np.array(sensors, float), counts, 0)),
-        motors=ffi.from_buffer("motor[]", np.repeat(np.array(list(motors), _MOTOR), counts, 0)),
+        motors=ffi.new("motor[]", [*chain(*map(mul, motors, counts))]),
         own=_lanes(ffi, "double", 5 * inputs + 2 * len(first.motors)),
         motor_count=len(first.motors),
     )

@@ -1,5 +1,7 @@
 """Species adaptation: selection, homologous crossover and mutation, as networks grow."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -18,6 +20,10 @@ class Settings(tournament.Settings):
     """The chance that a child has two parents."""
     leaps: int = Field(12, ge=1, le=1000)
     """The most mutations of one child. A population that has converged needs a few bold ones."""
+
+    @classmethod
+    def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"leaps": 1, "elite": 0.2, "tournament_size": 2} | stored
 
 
 class Saga(tournament.Tournament):

@@ -55,6 +55,7 @@ def broken(motion):
 def test_a_crash_costs_one_individual_on_any_backend(tmp_path):
     (plugin := tmp_path / "crasher.py").write_text(CRASHER)
     settings = BRIEF | {"engine": "mujoco", "model": "tanh", "generations": 1, "episodes": 1}
+    settings |= {"symmetric": False}
     command = ["evolve", "creature", "--plugin", plugin, *flags(settings | {"fitness": "crashy"})]
     native = cli_json(*command, "--out", tmp_path / "a")
     virtual = cli_json(*command, "--out", tmp_path / "b", "--backend", "fpga", "--port", "virtual")

@@ -41,14 +41,16 @@ def test_lengths_follow_the_parents_within_their_limits():
     st.sampled_from(["sine", "sigmoid", "logical", "ekeberg", "oscillator"]),
     st.sampled_from([0, 0.05, 0.5]),
     st.integers(0, 999),
+    st.sampled_from([{"symmetric": False}, {}, {"task": "follow", "max_parts": 20}]),
 )
-def test_every_child_is_valid_new_and_survives_storage(model, rate, seed):
-    task, rng = creature(model=model, bits=2, mutation_rate=rate), np.random.default_rng(seed)
+def test_every_child_is_valid_new_and_survives_storage(model, rate, seed, body):
+    task = creature(model=model, bits=2, mutation_rate=rate, **body)
+    rng = np.random.default_rng(seed)
     codec = task.encoding
     genome, largest = codec.draw(rng), codec.largest().wiring
     for _ in range(12):
         child = codec.from_json(json.loads(json.dumps(codec.to_json(codec.mutate(genome, rng)))))
-        body, network, sensors, reach = codec.develop(child)
+        body, network, sensors, reach, _ = codec.develop(child)
         assert codec.to_json(child) != codec.to_json(genome)
         assert 3 <= len(body.links) <= 20 and len(child) <= 8
         assert len(reach) == len(network.wiring.outputs) == len(body.joints)
@@ -58,7 +60,8 @@ def test_every_child_is_valid_new_and_survives_storage(model, rate, seed):
 
 
 def test_mutation_adds_and_removes_nodes_and_changes_all_wiring():
-    codec, rng = creature(model="sigmoid").encoding, np.random.default_rng(1)
+    codec = creature(model="sigmoid", symmetric=False, mutation_rate=0.05).encoding
+    rng = np.random.default_rng(1)
     parent = max((codec.draw(rng) for _ in range(40)), key=len)
     children = [codec.mutate(parent, rng) for _ in range(400)]
     assert {len(parent) - 1, len(parent), len(parent) + 1} <= set(map(len, children))

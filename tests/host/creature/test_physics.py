@@ -171,7 +171,7 @@ def test_the_fitness_functions():
     motion = moving(**sliding())
     scores = {name: measure(motion) for name, measure in fitness.BUILT_IN.items()}
     wanted = {"speed": 29 / 30, "distance": 15, "height": 0.5, "movement": 1, "walking": 16}
-    assert scores == pytest.approx(wanted)
+    assert scores == pytest.approx(wanted | {"biped": 0})
     assert fitness.speed(replace(motion, positions=motion.positions[::-1])) == 0
 
 

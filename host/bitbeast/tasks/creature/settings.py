@@ -88,7 +88,6 @@ class FollowSettings(CreatureSettings):
 
     model: Caseless[str] = "oscillator"
     topology: Caseless[str] = "layered"
-    layers: int = Field(0, ge=0, le=MAX_SIGNALS)
     fitness: str = "approach"
     """What is rewarded: `approach`, the speed in m/s at which the creature nears its lights, or the
     name of a plugin's function."""
@@ -97,3 +96,8 @@ class FollowSettings(CreatureSettings):
     population: int = Field(40, ge=2, le=MAX_POPULATION)
     mutation_rate: float = Field(0.02, ge=0, le=1)
     mutation_sigma: float = Field(0.2, gt=0, le=10)
+
+    def implied(self, given: Set[str]) -> dict[str, Any]:
+        """Each output neuron reads the light itself."""
+        found = super().implied(given)
+        return found | ({"layers": 0} if found.get("topology", self.topology) == "layered" else {})
