@@ -13,7 +13,9 @@ from scipy.stats import wilcoxon
 import bitbeast
 from bitbeast.views.plots import new_figure, picture
 
-FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10, 20)
+FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10)
+WANDER_SEEDS = range(10, 20)
+"""Its defaults were chosen with the first ten in sight."""
 
 
 def evolve(task: str, **settings: Any) -> bitbeast.Summary:
@@ -35,13 +37,20 @@ def row(label: str, figures: list[Any]) -> list[Any]:
     return figures
 
 
-def champions() -> None:
-    for task in ("wander", "enclose"):
-        runs = [evolve(task, seed=seed) for seed in SEEDS]
-        scores = row(f"{task} by saga", [run["score"] for run in runs])
-        drawn = row("  at random", [evolve(task, seed=n, search="random")["score"] for n in SEEDS])
-        print(f"  {sum(s > median(drawn) for s in scores)} beat the median, {median(drawn):.2f}")
-        row("  kept on PyBullet", list(map(on_pybullet, runs[:3])))
+def beside_random_search(task: str, seeds: range) -> None:
+    runs = [evolve(task, seed=seed) for seed in seeds]
+    scores = row(f"{task} by saga", [run["score"] for run in runs])
+    drawn = row("  at random", [evolve(task, seed=n, search="random")["score"] for n in seeds])
+    print(f"  {sum(s > median(drawn) for s in scores)} beat the median, {median(drawn):.2f}")
+    row("  kept on PyBullet", list(map(on_pybullet, runs[:3])))
+
+
+def wander() -> None:
+    beside_random_search("wander", WANDER_SEEDS)
+
+
+def enclose() -> None:
+    beside_random_search("enclose", SEEDS)
 
 
 def sight() -> None:
@@ -81,6 +90,6 @@ def worst_or_mean() -> None:
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for part in (champions, sight, worst_or_mean):
+    for part in (wander, enclose, sight, worst_or_mean):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -48,6 +48,9 @@ def run_the_main_job(folder):
     (folder / "s.toml").write_text(STUDY)
     succeeds("study run s.toml --out study")
     succeeds("export run --format c --out c")
+    steer = f"evolve {ROOT / 'examples/robots/balancer-steer.toml'} --out robot --json {BRIEF}"
+    assert json.loads(succeeds(steer))["descriptors"]["speed_error"] > 0
+    succeeds("export robot --format verilog --out verilog")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
