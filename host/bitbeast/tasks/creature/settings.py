@@ -50,8 +50,8 @@ class CreatureSettings(TwoEngineSettings):
     """Whether all neurons that generate a wave share one evolved frequency, so a gait repeats."""
     noise: float = Field(0.005, ge=0, le=1)
     """The standard deviation of the noise on each sensor's and motor's signal."""
-    max_parts: int = Field(MAX_PARTS, ge=MIN_PARTS, le=MAX_PARTS)
-    """The most parts that a body may have."""
+    max_parts: int = Field(7, ge=MIN_PARTS, le=MAX_PARTS)
+    """The most parts that a body may have, up to 20. Larger bodies are far slower to simulate."""
     symmetric: bool = True
     """Whether each limb of the root has a mirror image, which moves half a cycle later."""
     rough: float = Field(0.0, ge=0, le=3)
@@ -62,7 +62,7 @@ class CreatureSettings(TwoEngineSettings):
         former = {"engine": "pybullet", "scored_on": "own", "symmetric": False, "horizon": 0}
         former |= {"population": 50, "mutation_rate": 0.05, "mutation_sigma": 0.2}
         former |= {"generations": 50, "candidates": 6, "validation_episodes": 5}
-        former |= {"test_episodes": 20}
+        former |= {"test_episodes": 20, "max_parts": MAX_PARTS}
         return former | super().from_version_1(stored)
 
     @property
@@ -92,7 +92,6 @@ class FollowSettings(CreatureSettings):
     """What is rewarded: `approach`, the speed in m/s at which the creature nears its lights, or the
     name of a plugin's function."""
     seconds: float = Field(60.0, gt=0, le=3600)
-    max_parts: int = Field(7, ge=MIN_PARTS, le=MAX_PARTS)
     population: int = Field(40, ge=2, le=MAX_POPULATION)
     mutation_rate: float = Field(0.02, ge=0, le=1)
     mutation_sigma: float = Field(0.2, gt=0, le=10)
