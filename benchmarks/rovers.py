@@ -14,8 +14,8 @@ import bitbeast
 from bitbeast.views.plots import new_figure, picture
 
 FIGURE, SEEDS = Path("build/worst-or-mean.png"), range(10)
-WANDER_SEEDS = range(10, 20)
-"""Its defaults were chosen with the first ten in sight."""
+WANDER_SEEDS = range(20, 30)
+"""Its defaults were chosen with the first twenty in sight."""
 
 
 def evolve(task: str, **settings: Any) -> bitbeast.Summary:

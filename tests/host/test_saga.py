@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -108,3 +109,14 @@ def test_networks_grow_unless_links_cost(tmp_path):
 
     (units, free), (_, charged) = sizes("free"), sizes("charged", link_cost=0.02)
     assert units > 1 and charged < free / 2
+
+
+def test_a_stalled_search_starts_again_and_keeps_its_best(tmp_path):
+    keys = {"engine": "analytic", "population": 10, "seconds": 2, "patience": 2, "noise": 0.0}
+    keys |= {"validation_episodes": 2, "test_episodes": 2, "jobs": 1}
+    whole = bitbeast.evolve("wander", tmp_path / "whole", generations=30, **keys)
+    bests = [max(each.fitness) for each in bitbeast.Run.open(tmp_path / "whole").generations]
+    assert any(after < 0.9 * before for before, after in pairwise(bests))
+    assert whole["score"] > 0.9 * max(bests)
+    bitbeast.evolve("wander", tmp_path / "part", generations=13, **keys)
+    assert bitbeast.resume(tmp_path / "part", generations=30)["digest"] == whole["digest"]

@@ -165,8 +165,12 @@ class Rover(AnalyticTask):
 
 
 class WanderSettings(RoverSettings):
-    generations: int = Field(200, ge=1, le=MAX_GENERATIONS)  # it may wait long to leave one room
+    generations: int = Field(200, ge=1, le=MAX_GENERATIONS)
     random_starts: bool = False
+
+    def implied(self, given: Set[str]) -> dict[str, Any]:
+        """With one start, a population can settle for good on a path that leads nowhere."""
+        return super().implied(given) | ({"patience": 20} if self.search == "saga" else {})
 
 
 class Wander(Rover):
