@@ -14,7 +14,7 @@ import bitbeast
 PARTS = ("speed", "biped", "follow", "earlier")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
-parser.add_argument("--seeds", type=int, nargs="+", default=[41, 42, 43, 44, 45])
+parser.add_argument("--seeds", type=int, nargs="+", default=[51, 52, 53, 54, 55])
 parser.add_argument("--keep", type=Path, help="a folder for the runs")
 given, times = parser.parse_args(), list[float]()
 

@@ -25,8 +25,8 @@ class CreatureSettings(TwoEngineSettings):
     scored_on: Caseless[Literal["own", "both"]] = "both"
     horizon: int = Field(0, ge=0)
     """The ticks of a training episode. With 0, training episodes last for `seconds`."""
-    population: int = Field(60, ge=2, le=MAX_POPULATION)
-    generations: int = Field(32, ge=1, le=MAX_GENERATIONS)
+    population: int = Field(120, ge=2, le=MAX_POPULATION)  # few first bodies lead to a fast gait
+    generations: int = Field(28, ge=1, le=MAX_GENERATIONS)
     mutation_rate: float = Field(0.04, ge=0, le=1)
     mutation_sigma: float = Field(0.12, gt=0, le=10)
 
@@ -93,6 +93,7 @@ class FollowSettings(CreatureSettings):
     name of a plugin's function."""
     seconds: float = Field(60.0, gt=0, le=3600)
     population: int = Field(40, ge=2, le=MAX_POPULATION)
+    generations: int = Field(32, ge=1, le=MAX_GENERATIONS)
     mutation_rate: float = Field(0.02, ge=0, le=1)
     mutation_sigma: float = Field(0.2, gt=0, le=10)
 
