@@ -37,6 +37,8 @@ class Experiment(Document):
     """The keys that go with a network to another task."""
     OF_ARGUMENT: ClassVar[tuple[str, ...]] = ()
     """The keys that hold only for one `argument`."""
+    DEPENDENT: ClassVar[Mapping[str, str]] = {}
+    """Keys whose defaults follow from another key. If that is given, an ancestor lends none."""
 
     task: str
     """The name of the task, with its argument if it takes one, as in `gym:ID`."""

@@ -25,6 +25,7 @@ from bitbeast.tasks.robot.fitness import BUILT_IN as ROBOTS
 from bitbeast.tasks.robot.fitness import MEANINGS
 from bitbeast.views import window
 from bitbeast.views.framing import FIELD_OF_VIEW, framing
+from bitbeast.views.reports.privacy import without_folders
 from bitbeast.views.reports.verdict import meaning
 from helpers import COMMAND, ROOT, SMALL, cli, needs
 
@@ -205,3 +206,10 @@ def test_watch_shows_an_environments_pictures(tmp_path):
     assert json.loads(subprocess.check_output(["xvfb-run", "-a", *COMMAND, *words])) == {
         "scores": [5, 5]
     }
+
+
+@pytest.mark.parametrize(
+    "text", ["mjcf:/home/Jo Smith/own/x.xml", "cannot read /home/Jo Smith/x.xml"]
+)
+def test_a_page_names_no_folder(text):
+    assert without_folders(text) in ("mjcf:x.xml", "cannot read x.xml")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import bitbeast
+from bitbeast.catalog import resolve, restore
 from bitbeast_boards import find_board
 from bitbeast_boards.pin_names import HeaderPins
 from bitbeast_boards.pins import read_pins
@@ -77,7 +78,9 @@ def test_a_study_opens_exports_reports_and_goes_on_with_its_own_defaults(name, t
     study = copy(name, tmp_path)
     assert within(EXPECTED[name]["show"], cli_json("study", "show", study))
     opened = bitbeast.Study.open(study)
-    first = next(opened.rows())
+    first, plan = next(opened.rows()), opened.pinned_plan()
+    then = restore(opened.settings(1))
+    assert resolve(plan.settings([0] * len(plan.sizes)) | {"files": then.files}) == then
     assert bitbeast.evaluate(opened.champion(first["run"]), jobs=1)["score"] == first["score"]
     assert bitbeast.resume_study(study, replicates=3, jobs=1)["digest"] == EXPECTED[name]["resumed"]
     assert EXPECTED[name]["resumed"] in bitbeast.report(study)

@@ -181,6 +181,7 @@ class Specimen:
             dict(given), Path()
         ):  # it names files, which are read afresh
             keys -= {"files"}
+        keys -= {key for key, cause in experiment.DEPENDENT.items() if cause in given}
         return experiment.model_dump(include=keys - {"task", "search", "enough"})
 
     def transplant(self, task: Task, with_kin: bool = False) -> list[Any]:

@@ -25,12 +25,12 @@ class Settings(tournament.Settings):
     """The chance that a child has two parents."""
     leaps: int = Field(12, ge=1, le=1000)
     """The most mutations of one child. A population that has converged needs a few bold ones."""
-    patience: int | None = Field(None, ge=1)
-    """The generations with no gain of 3% after which it starts again from new founders."""
+    patience: int = Field(0, ge=0)
+    """The generations with no gain of 3% after which the search starts again; 0 for never."""
 
     @classmethod
     def from_version_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        return {"patience": None, "leaps": 1, "elite": 0.2, "tournament_size": 2} | stored
+        return {"patience": 0, "leaps": 1, "elite": 0.2, "tournament_size": 2} | stored
 
 
 class Saga(tournament.Tournament):

@@ -84,6 +84,18 @@ class Plan(Document):
             )
         }
 
+    def pin(self, key: str, cells: Sequence[Sequence[int]], values: Sequence[Any]) -> None:
+        """Give each cell its value, in `base` or in the levels of a factor that decides it."""
+        if all(value == values[0] for value in values):
+            self.base[key] = values[0]
+            return
+        for column, levels in zip(zip(*cells, strict=True), self.factors.values(), strict=True):
+            own = dict(zip(column, values, strict=True))
+            if [own[at] for at in column] == list(values):
+                for at, keys in enumerate(levels.values()):
+                    keys |= {} if own.get(at) is None else {key: own[at]}
+                return
+
     def combinations(self) -> np.ndarray:
         """A row of level numbers for each that is not excluded."""
         if (count := math.prod(self.sizes)) > MAX_COMBINATIONS:

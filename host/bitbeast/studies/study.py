@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ from bitbeast_tools.errors import InputError
 from bitbeast_tools.process import tracked
 
 WHAT, _MOST_WARNINGS = "study", 10
+
+_PINNINGS = 3
+"""A key that is given may change another's default."""
 
 
 def is_study(folder: str | Path) -> bool:
@@ -118,6 +121,25 @@ class Study:
         replicate, at = divmod(number - 1, self.cells)
         bundle, *cell = self._design[at]
         return self.plan.settings(cell, replicate) | {"files": self._files[bundle]}
+
+    def pinned_plan(self) -> Plan:
+        """Its plan, with the values that it had for the keys whose defaults have since changed."""
+        plan, numbers = self.plan.model_copy(deep=True), range(1, self.cells + 1)
+        with suppress(InputError):  # its plugins may not be loaded
+            stored = [restore(self.settings(n)).model_dump(exclude={"files"}) for n in numbers]
+            cells = [(cell, {"files": self._files[bundle]}) for bundle, *cell in self._design]
+            for _ in range(_PINNINGS):
+                changed = {
+                    key
+                    for (cell, files), then in zip(cells, stored, strict=True)
+                    for key, now in resolve(plan.settings(cell) | files).model_dump().items()
+                    if then.get(key) not in (None, now)
+                }
+                for key in sorted(changed):
+                    plan.pin(key, [cell for cell, _ in cells], [each.get(key) for each in stored])
+                if not changed:
+                    break
+        return plan
 
     def follows(self, plan: Plan) -> bool:
         """Whether `plan` gives the same runs, with its files as they are now."""

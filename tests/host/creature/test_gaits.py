@@ -110,6 +110,20 @@ def test_each_part_senses_where_the_light_is_and_a_missed_light_moves(engine):
     assert result.score < 0.02 and result.descriptors["reached"] == 0
 
 
+def test_follow_is_blind_only_when_asked_to_be(tmp_path):
+    task, genome = drawn("follow", sensors=False)
+    assert task.encoding.grow(genome).wiring.inputs == 0
+    with pytest.raises(bitbeast.InputError, match="cannot see the light"):
+        bitbeast.evolve("follow", tmp_path / "run", model="sine")
+
+
+def test_an_ancestor_lends_no_default_that_a_given_key_decides():
+    ancestor = bitbeast.Specimen.open(CHAMPIONS / "biped.json")
+    heirs = ({}, {"engine": "pybullet", "fitness": "distance"}, {"fitness": "Speed"})
+    keys = (resolve({"task": "creature"} | ancestor.inheritance(each) | each) for each in heirs)
+    assert [(k.cross_training, k.horizon) for k in keys] == [(0.1, 400), (0, 0), (0.1, 750)]
+
+
 def test_follow_gives_one_result_in_c_and_in_python(tmp_path):
     settings = SMALL | {"seconds": 1, "test_episodes": 2, "validation_episodes": 1, "jobs": 1}
     settings |= {"rough": 0.3, "cross_training": 0.5}

@@ -8,13 +8,15 @@ from typing import ClassVar
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.tasks.base import BOTH, Trial
 from bitbeast.tasks.creature.encoding import CreatureEncoding
-from bitbeast.tasks.creature.fitness import BUILT_IN, DESCRIPTORS, approach, speed
+from bitbeast.tasks.creature.fitness import BUILT_IN, DESCRIPTORS, approach, biped, speed
 from bitbeast.tasks.creature.genome import CreatureGenome
+from bitbeast.tasks.creature.legs import GAIT
 from bitbeast.tasks.creature.plant import CreaturePlant
 from bitbeast.tasks.creature.settings import CreatureSettings, FollowSettings
 from bitbeast.tasks.two_engines import TwoEngineTask
 from bitbeast_model.controller import Controller
 from bitbeast_model.scaling import Motor, in_common_units
+from bitbeast_tools.errors import InputError
 from bitbeast_tools.plugins import fitness_function
 
 _HOPELESS = 0.5
@@ -51,6 +53,8 @@ class Creature(TwoEngineTask):
             self.training, coarse=self.training.coarse or bool(experiment.horizon)
         )
         self._fitness = fitness_function(experiment.fitness, self.fitnesses)
+        if self._fitness is biped:
+            self.descriptors = {**self.descriptors, **dict.fromkeys(GAIT, (0.0, 1.0))}
         self.score_meaning, self.score_unit = _MEANINGS.get(experiment.fitness.lower(), ("", ""))
 
     def controller(self, genome: CreatureGenome) -> Controller:
@@ -82,3 +86,11 @@ class Follow(Creature):
 
     name, Settings = "follow", FollowSettings
     descriptors, fitnesses = {**DESCRIPTORS, "reached": (0.0, 1.0)}, {"approach": approach}
+
+    def vet(self) -> list[str]:
+        if not self.model.links:
+            raise InputError(
+                f"{self.model.name} neurons have no inputs, so they cannot see the light; "
+                "give a --model with links, such as oscillator"
+            )
+        return super().vet()

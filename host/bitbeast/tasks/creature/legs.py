@@ -5,6 +5,7 @@ import numpy as np
 from bitbeast.tasks.creature.body import RADIUS
 from bitbeast.tasks.creature.motion import NEAR, Motion
 
+GAIT = ("clear", "alternation", "upright")
 _CLEAR = 0.5  # m
 _STRIDE_SECONDS = 2.5
 """Each foot must take a turn within so long."""
@@ -43,7 +44,7 @@ def _alternation(first: np.ndarray, second: np.ndarray, samples: int) -> float:
 def two_legged(motion: Motion) -> dict[str, float]:
     """Each is from 0 to 1."""
     if len(feet := _feet(motion)) < 2:
-        return {"clear": 0.0, "alternation": 0.0, "upright": 0.0}
+        return dict.fromkeys(GAIT, 0.0)
     first, second = (motion.gaps[:, feet] < NEAR).T
     x, y, z, w = motion.rotations[:, 0].T
     up = np.array([2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)])

@@ -65,7 +65,7 @@ def _neighbour(body: tuple[Link, ...], part: int, choice: int) -> int:
 
 
 def develop(genome: CreatureGenome, networks: NetworkEncoding, keys: CreatureSettings) -> Phenotype:
-    """Without `sensors`, the inputs whose wiring evolves all read a neighbour's output neuron.
+    """Without `sensors`, every input reads a neighbour's output neuron.
 
     With `one_tempo`, neurons that have a frequency all take that of the root's first neuron.
     """
@@ -87,6 +87,8 @@ def develop(genome: CreatureGenome, networks: NetworkEncoding, keys: CreatureSet
         if source < size:
             return part * size + source
         if (way := source - size - PORTS) >= 0:
+            if not keys.sensors:
+                return output(_neighbour(body, part, 1), way)
             return sensed(first_axes[-1] + len(body) + part * len(LIGHT) + way)
         choice, what = (
             nodes[part].trait(key, source - size) for key in ("input_parts", "input_readings")

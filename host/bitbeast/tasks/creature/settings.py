@@ -18,6 +18,7 @@ _HORIZONS = {"speed": 15, "biped": 8, "approach": PATIENCE}
 
 class CreatureSettings(TwoEngineSettings):
     GENETIC: ClassVar = (*TwoEngineSettings.GENETIC, "symmetric")
+    DEPENDENT: ClassVar = {"cross_training": "engine", "horizon": "fitness"}
     LIT: ClassVar[bool] = False
     """Whether there is a light, which each part senses."""
 
@@ -78,8 +79,8 @@ class CreatureSettings(TwoEngineSettings):
         found: dict[str, Any] = {"elite": 0.1} if self.search == "ga" else {}
         if "engine" not in given:
             found["cross_training"] = 0.2
-        if self.fitness in _HORIZONS:
-            found["horizon"] = self.ticks_in(_HORIZONS[self.fitness])
+        if seconds := _HORIZONS.get(self.fitness.lower()):
+            found["horizon"] = self.ticks_in(seconds)
         return super().implied(given) | found
 
 
@@ -88,6 +89,8 @@ class FollowSettings(CreatureSettings):
 
     model: Caseless[str] = "oscillator"
     topology: Caseless[str] = "layered"
+    neurons: int = Field(4, ge=1, le=MAX_SIGNALS // MAX_PARTS - 3)
+    """Of each part's network, or of each of its hidden layers. With no `layers` it has three."""
     fitness: str = "approach"
     """What is rewarded: `approach`, the speed in m/s at which the creature nears its lights, or the
     name of a plugin's function."""

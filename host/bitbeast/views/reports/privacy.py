@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-_WHOLE = re.compile(r"^(urdf:)?(?:[A-Za-z]:|~)?[/\\].*[/\\](?=[^/\\]+$)")
-_WITHIN = re.compile(r"""(?<=["'])/[^"'\n]*/|(?<![^\s:=(])/(?:[^\s/"']+/)+""")
+_WHOLE = re.compile(r"^([a-z]{2,}:)?(?:[A-Za-z]:|~)?[/\\].*[/\\](?=[^/\\]+$)")
+_WITHIN = re.compile(r"""(?<=["'])/[^"'\n]*/|(?<![^\s:=(])/(?:[^\s/"']+(?: [^\s/"']+)?/)+""")
 
 
 def without_folders(value: Any) -> Any:

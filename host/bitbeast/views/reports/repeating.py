@@ -8,7 +8,8 @@ from typing import Any
 
 from bitbeast.catalog import resolve
 from bitbeast.experiment import Experiment
-from bitbeast.studies.plan import Levels, Plan, label
+from bitbeast.studies.plan import Levels, label
+from bitbeast.studies.study import Study
 from bitbeast.views.reports.privacy import without_folders
 from bitbeast_tools import plugins
 from bitbeast_tools.errors import InputError
@@ -80,9 +81,9 @@ def _factor(name: str, levels: Levels) -> Any:
     return [keys[name] for keys in levels.values()] if plain else levels
 
 
-def study_command(plan: Plan) -> dict[str, str]:
+def study_command(study: Study) -> dict[str, str]:
     """The `command`, and for a study the text of the `file` that it names."""
-    out = "--out", "studies/again"
+    plan, out = study.pinned_plan(), ("--out", "studies/again")
     if plan.margin:
         first, *_ = widths = [level for level in plan.factors["bits"] if level != "float"]
         others = {key: value for key, value in plan.factors["bits"][first].items() if key != "bits"}

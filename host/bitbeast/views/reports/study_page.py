@@ -85,7 +85,7 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
         else conclusion(analysis, measure, unit, obstacle),
         "meaning": meaning(task) if task else _UNKNOWN,
         "beside": beside_baselines(table, unit, bool(task and task.trusted)),
-        "repeat": study_command(plan),
+        "repeat": study_command(study),
         "analysis": analysis,
         "pictures": {title: list(map(_embedded, own)) for title, own in pictures.items() if own},
         "columns": columns,
