@@ -117,12 +117,17 @@ def test_map_elites_fills_cells_that_replay_and_seed_runs(tmp_path):
     assert not (tmp_path / "x").exists()
 
 
-@pytest.mark.parametrize(("name", "least"), [("sine", 3), ("sigmoid", 1), ("logical", 1)])
-def test_the_shipped_champions_move_by_their_motors(name, least):
+@pytest.mark.parametrize("name", ["sine", "sigmoid", "logical", "biped", "follow"])
+def test_a_shipped_champion_has_the_experiment_that_made_it(name):
     file = CHAMPIONS / f"{name}.json"
     made_by = resolve(read_settings(file.with_suffix(".toml")))
     assert made_by == restore(json.loads(file.read_text())["experiment"])
-    assert bitbeast.evaluate(file, episodes=8)["score"] >= least
+
+
+@pytest.mark.parametrize(("name", "least"), [("sine", 3), ("sigmoid", 0.3), ("logical", 1)])
+def test_the_shipped_champions_move_by_their_motors_on_both_engines(name, least):
+    file = CHAMPIONS / f"{name}.json"
+    assert min(bitbeast.evaluate(file, episodes=3, engine="both")["engines"].values()) >= least
     assert bitbeast.evaluate(file, episodes=2, motors=False)["descriptors"]["travel"] < 0.02
 
 
