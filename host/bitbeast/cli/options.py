@@ -197,7 +197,8 @@ def _assignment(text: str) -> tuple[str, Any]:
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
-        return key, value.strip()  # a word needs no quotes
+        word = value.strip()  # which needs no quotes
+        return key, {"true": True, "false": False}.get(word.lower(), word)
 
 
 def assigned(

@@ -96,7 +96,7 @@ def test_waves_of_every_type_in_a_mixture_keep_one_tempo():
 
 @pytest.mark.parametrize("model", ["sigmoid", "ekeberg", "sigmoid+sine+if"])
 def test_the_largest_creature_fits_the_icebreaker(model):
-    task = creature(model=model, neurons=16)
+    task = creature(model=model, neurons=16, max_parts=20)
     wiring = task.encoding.largest().wiring
     assert (wiring.neurons, len(wiring.sources)) == (320, 20 * (256 + 3))
     assert check_fit(wiring, find_board("icebreaker").core(task.model)) > 0
