@@ -50,14 +50,14 @@ def describe(table: Table, analysis: Analysis, measure: str) -> None:
         ranked = sorted(analysis.means(factor), key=lambda each: -each.mean)
         print("  " + ", ".join(f"{m.levels[0]} {m.mean:.2f} ±{m.half_lsd:.2f}" for m in ranked))
     print("  " + contrast(table, measure, "timing", "sync", "async"))
-    if "size" in table.factors:
-        print("  " + contrast(table, measure, "size", "100", "50"))
+    print("  " + contrast(table, measure, "size", *sorted(table.factors["size"], key=int)[::-1]))
+    if "sensors" not in table.factors:
         lqr, idle = table.values("baseline_lqr"), table.values("baseline_none")
         print(f"  LQR: {lqr.mean():.2f}; no controller: {idle.mean():.2f}")
         for model in ("sigmoid", "srm"):
             ends = difference(table.values(measure, model=model), lqr, 0.025)
             print(f"  {model} less the LQR: {ends[0]:.2f} to {ends[1]:.2f}")
-    if "sensors" in table.factors:  # wave generators read nothing either way
+    else:  # wave generators read nothing either way
         sensing = table.where(lambda row: row["model"] != "sine")
         print("  " + contrast(sensing, measure, "sensors", "true", "false"))
     for model in table.factors["model"]:
@@ -77,9 +77,12 @@ for name in ("pole", "creatures"):
     PICTURES.mkdir(exist_ok=True)
     (PICTURES / f"replication-{name}.png").write_bytes(picture(figure))
 
-mixed, delays = (Table.read(RESULTS / f"{name}.csv") for name in ("mixed", "delays"))
+mixed, delays, types, rough = (
+    Table.read(RESULTS / f"{name}.csv") for name in ("mixed", "delays", "creature-types", "rough")
+)
 variants = {
     "mixed": mixed,
+    "creatures' types": types,
     "delays": delays.where(lambda row: row["angle_only"] == "false"),
     "delays, with the angle only": delays.where(lambda row: row["angle_only"] == "true"),
 }
@@ -88,3 +91,6 @@ for (name, table), measure in product(variants.items(), TITLES):
     for model in table.factors["model"]:
         if (plain := re.split("[+@]", model)[0]) != model:
             print("  " + contrast(table, measure, "model", model, plain))
+for measure in TITLES:
+    print(f"{measure}, creatures: {contrast(types, measure, 'model', 'sigmoid+sine+if', 'sine')}")
+    print(f"{measure}, on rough ground: {contrast(rough, measure, 'sensors', 'true', 'false')}")
