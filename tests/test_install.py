@@ -9,9 +9,10 @@ from helpers import ROOT, SMALL, STUDY, flags
 pytestmark = pytest.mark.accept
 
 BRIEF = " ".join([*flags(SMALL), "--set seconds=1"])
+TEACHER = ROOT / "examples/champions/least-pole.json"
 NEEDS_EXTRA = {
     "cluster": "evolve pole --scheduler tcp://127.0.0.1:1 --out x",
-    "distil": "distil run --task pole --set engine=analytic --neurons 0 --keep 0.1 --out student",
+    "distil": f"distil {TEACHER} --task pole --set engine=analytic --neurons 0 --out student",
     "ecp5": "build --board ulx3s",
     "gowin": "build --board tangnano9k",
     "gym": f"evolve gym:CartPole-v1 --out cart {' '.join(flags(SMALL))}",
