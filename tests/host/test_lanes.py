@@ -99,6 +99,7 @@ def test_a_few_long_episodes_do_not_hold_up_the_lanes(in_lanes):
 
 def test_our_trigonometry_is_the_c_librarys_to_13_places():
     sources = defines({}) | packaged("bitbeast_firmware", "generator.h")
+    sources |= packaged("bitbeast.policies", "within.h")
     sources |= packaged("bitbeast.physics", "engine.h") | packaged("bitbeast.tasks", "plant.h")
     sources["main.c"] = """#include "plant.h"
 double s(double x) { return sine(x); }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from functools import partial
 from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from bitbeast.catalog import find_task, make_task, resolve
 from bitbeast.distilling.lessons import Lessons
 from bitbeast.distilling.student import Student
 from bitbeast.distilling.teachers import Function, teacher_for
-from bitbeast.evaluation.evaluator import worse
+from bitbeast.evaluation.evaluator import on_each_engine, worse
 from bitbeast.evaluation.rollout import play
 from bitbeast.evaluation.scoring import episode_seeds
 from bitbeast.genomes.encoding import Genome
@@ -62,11 +63,8 @@ def student_task(given: Mapping[str, Any], shape: tuple[int, int], bits: Any) ->
 def mean_score(task: ControlTask, policy: Policy, purpose: str, episodes: int) -> float:
     """In this process, where the teacher is. An episode with a fault counts as it is."""
     seeds = episode_seeds(task.experiment, purpose, episodes if task.seeded else 1)
-    scoring = task.scoring
-    physics = (task.physics(engine, scoring.substeps) for engine in task.engines_of(scoring))
-    (results,) = worse(
-        task, [play(task, [Job(None, seeds, each, policy=policy)]) for each in physics]
-    )
+    jobs = [Job(None, seeds, task.scoring, policy=policy)]
+    (results,) = worse(task, on_each_engine(task, jobs, partial(play, task)).values())
     return fmean(each.score for each in results)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from bitbeast.distilling.lessons import Lessons
 from bitbeast.genomes.encoding import Genome
+from bitbeast.genomes.spaces import owners_of, unrounded_codes
 from bitbeast.searches.windows import usable
 from bitbeast.tasks.control import ControlTask
 from bitbeast_model.neurons.linear import GAINS
@@ -54,15 +55,13 @@ class Student:
         wiring = task.encoding.largest().wiring
         self._layers = [(len(list(run)), feed) for feed, run in groupby(wiring.feeds)]
         self._neurons, self.weights = wiring.neurons, len(wiring.sources)
-        self._owners = owners = np.concatenate([wiring.targets, np.arange(wiring.neurons)])
+        self._owners = owners = owners_of(wiring)
         self._others, inner = space.origin[len(owners) :], owners < wiring.outputs[0]
         spreads = np.append(wiring.fan_in[wiring.targets] ** -0.5, np.full(wiring.neurons, 0.4))
         point = rng.normal(0, spreads) * np.where(inner, 1, 0.1)
         self._numbers = np.append(point, np.zeros(2 * wiring.inputs)).astype(np.float32)
-        self._free, self._moments = (
-            np.ones(len(self._numbers), bool),
-            np.zeros((2, len(self._numbers))),
-        )
+        self._free = np.ones(len(self._numbers), bool)
+        self._moments = np.zeros((2, len(self._numbers)))
         self._steps, self._gains = 0, None
         self._centre = lessons.readings.mean(axis=0)
         self._reach = usable(_DEVIATIONS * lessons.readings.std(axis=0), self._centre)
@@ -107,9 +106,8 @@ class Student:
         sizes = [size for size, _ in self._layers]
         counts = [size * len(feed) for size, feed in self._layers] + sizes + [len(self._centre)]
         parts = np.split(numbers, np.cumsum(counts))
-        return [p.reshape(s, -1).T for p, s in zip(parts, sizes, strict=False)] + parts[
-            len(sizes) :
-        ]
+        matrices = [part.reshape(size, -1).T for part, size in zip(parts, sizes, strict=False)]
+        return matrices + parts[len(sizes) :]
 
     def learn(self, steps: int, rate: float, held: tuple[float, float] | None = None) -> None:
         """Steps of Adam, which end gently. The share of weights that are `held` rises meanwhile."""
@@ -141,24 +139,17 @@ class Student:
         if field.continuous:
             return
         counts, most = np.bincount(owners), field.value(field.limits[1])
+        starts = np.cumsum(counts) - counts
         if self._gains is None:
-            largest = np.maximum.reduceat(
-                abs(point[order := np.argsort(owners)]), np.cumsum(counts) - counts
-            )
+            largest = np.maximum.reduceat(abs(point[np.argsort(owners)]), starts)
             usual = np.sqrt(np.bincount(owners, point**2) / counts)
             needed = np.minimum(_OUTLYING * usual, 1.2 * largest).clip(GAINS[0], GAINS[-1])
             self._gains = np.exp2(np.rint(np.log2(needed)))[owners]
         point[:] = point.clip(-most * self._gains, most * self._gains)
-        codes, free = (
-            (point / self._gains + most) / float(field.scale.step),
-            self._free[: len(point)],
-        )
-        gaps = (
-            abs(codes - np.rint(codes))
-            + free
-            + 0.3 * free * (np.arange(len(point)) >= self.weights)
-        )
+        codes, free = unrounded_codes(field, point / self._gains), self._free[: len(point)]
+        is_bias = np.arange(len(point)) >= self.weights
+        gaps = abs(codes - np.rint(codes)) + free + 0.3 * free * is_bias
         order = np.lexsort((gaps, owners))
-        ranks = np.arange(len(point)) - (np.cumsum(counts) - counts)[owners[order]]
+        ranks = np.arange(len(point)) - starts[owners[order]]
         free[order[ranks < share * counts[owners[order]]]] = False
         point[~free] = (field.value(np.rint(codes)) * self._gains)[~free]

@@ -1,6 +1,6 @@
 """Runs jobs on the backend and the workers that the user chose."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
@@ -40,6 +40,19 @@ def worse(task: Task, by_engine: Collection[Played]) -> Played:
     return list(
         map(_worse_each if task.worse_by_episode else _worse_mean, zip(*by_engine, strict=True))
     )
+
+
+def on_each_engine(
+    task: Task, jobs: Sequence[Job], run: Callable[[Sequence[Job]], Played]
+) -> dict[str, Played]:
+    """What `run` makes of the jobs, on each engine that their physics stands for."""
+    if len(engines := task.engines_of(jobs[0].physics)) == 1:
+        return {engines[0]: run(jobs)}
+    return {
+        engine: run([job._replace(physics=physics) for job in jobs])
+        for engine in engines
+        for physics in [replace(jobs[0].physics, engine=engine)]
+    }
 
 
 class Evaluator:
@@ -85,13 +98,7 @@ class Evaluator:
         return worse(self._task, self.run_by_engine(jobs).values()) if jobs else []
 
     def run_by_engine(self, jobs: Sequence[Job]) -> dict[str, Played]:
-        if len(engines := self._task.engines_of(jobs[0].physics)) == 1:
-            return {engines[0]: self._run(jobs)}
-        return {
-            engine: self._run([job._replace(physics=physics) for job in jobs])
-            for engine in engines
-            for physics in [replace(jobs[0].physics, engine=engine)]
-        }
+        return on_each_engine(self._task, jobs, self._run)
 
     def _run(self, jobs: Sequence[Job]) -> Played:
         if self._executor:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bitbeast.genomes.genes import Run
+from bitbeast_model.levels import Field
 from bitbeast_model.network import Wiring
 from bitbeast_model.neurons.linear import GAINS, Linear
 
@@ -86,6 +87,15 @@ class Cube(Space):
         return np.clip(point, 0, 1)
 
 
+def owners_of(wiring: Wiring, biases: int = 1) -> np.ndarray:
+    """The neuron of each dimension of `Weights`, where a neuron has so many `biases`."""
+    return np.concatenate([wiring.targets, np.tile(np.arange(wiring.neurons), biases)])
+
+
+def unrounded_codes(field: Field, weights: np.ndarray) -> np.ndarray:
+    return (weights + field.value(field.limits[1])) / float(field.scale.step)
+
+
 class Weights(Space):
     """The weights and then the biases of `linear` neurons, at the least scale that holds them.
 
@@ -96,12 +106,12 @@ class Weights(Space):
 
     def __init__(self, model: Linear, wiring: Wiring, biased: bool, boldness: float) -> None:
         self._field, self._neurons = model.weight_field, wiring.neurons
-        biases = np.tile(np.arange(wiring.neurons), len(model.biases))
-        self._owner = np.concatenate([wiring.targets, biases])
+        self._owner = owners_of(wiring, len(model.biases))
         self._most = self._field.value(self._field.limits[1])
         self.origin, self.genes = np.zeros(len(self._owner)), len(self._owner) + wiring.neurons
         linked = np.arange(len(self._owner)) < len(wiring.sources)
-        sensed = np.concatenate([wiring.sources >= wiring.neurons, np.ones(len(biases), bool)])
+        sensed = ~linked
+        sensed[linked] = wiring.sources >= wiring.neurons
         self._inner = ~np.isin(self._owner, wiring.outputs)
         self._direct = sensed & ~self._inner
         alike = 2 * self._owner + sensed
@@ -123,7 +133,7 @@ class Weights(Space):
         scales = np.searchsorted(np.multiply(GAINS[:-1], room), largest)
         values = np.clip(point / np.take(GAINS, scales)[self._owner], -self._most, self._most)
         if not field.continuous:
-            values = np.rint((values + self._most) / float(field.scale.step))
+            values = np.rint(unrounded_codes(field, values))
         return np.concatenate([values, scales])
 
     def point(self, codes: np.ndarray) -> np.ndarray:

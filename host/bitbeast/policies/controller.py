@@ -29,7 +29,8 @@ def slot_seed(episode_seed: int) -> int:
 
 @cache
 def _library(model: NeuronModel) -> Library:
-    sources = kernel_sources(model) | packaged(__package__, "scaling.h", "controller.c", "bank.c")
+    sources = kernel_sources(model)
+    sources |= packaged(__package__, "within.h", "scaling.h", "controller.c", "bank.c")
     return Library(sources, "bank.c", what=f"the controller for {model}")
 
 

@@ -44,7 +44,7 @@ def _library(model: NeuronModel, instructions: InstructionSet) -> Library:
     sources = defines({"LANES": LANES, "BB_NARROW_LINKS": links}) | kernel_sources(model, InLanes())
     sources["model.h"] += f"typedef {kind} bb_narrow;\n"
     sources |= packaged("bitbeast_firmware", "lanes.h")
-    sources |= packaged(__package__, "scaling.h", "lanes.c")
+    sources |= packaged(__package__, "within.h", "scaling.h", "lanes.c")
     return Library(sources, "lanes.c", what=f"the lanes for {model}", flags=instructions.flags)
 
 

@@ -2,6 +2,8 @@
  * It is scaling.py of the model package, for speed. */
 #include <math.h>
 
+#include "within.h"
+
 enum { LINEAR, DIFFERENCE, CHOICE, INTEGER };
 
 /* The gain and the offset have been shifted, which a double does exactly. */
@@ -9,11 +11,6 @@ typedef struct { double middle, span, full, gain, offset; } sensor;
 typedef struct { int32_t kind, outputs; double middle, half; } motor;
 
 #define TOP (BB_BITS ? BB_TOP : 1)
-
-static inline double within(double x, double low, double high) {
-    const double raised = x > low ? x : low;
-    return raised < high ? raised : high;
-}
 
 static inline double share_of(sensor s, double reading) { return (reading - s.middle) / s.span + 0.5; }
 

@@ -59,7 +59,9 @@ class Saga(tournament.Tournament):
         return fmean(bests[-_STRETCH:]) <= before + _GAIN * abs(before)
 
     def _note(self, fitness: Iterable[float]) -> None:
-        self._bests = [*([] if self._stalled() else self._bests), max(fitness)]
+        if self._stalled():
+            self._bests.clear()
+        self._bests.append(max(fitness))
 
     def tell(self, evaluated: Sequence[Evaluated]) -> None:
         super().tell(evaluated)
@@ -67,7 +69,6 @@ class Saga(tournament.Tournament):
 
     def restore(self, state: Any, history: Sequence[Sequence[float]]) -> None:
         super().restore(state, history)
-        self._bests = []
         for fitness in history if self.settings.patience else ():
             self._note(fitness)
 

@@ -28,6 +28,7 @@ class PlantCode:
         """Every form has the same types. With so many `lanes` it has the loop of lanes.c too."""
         if (key := (trigonometry, lanes)) not in self._built:
             sources = defines(self._constants) | packaged("bitbeast_firmware", "generator.h")
+            sources |= packaged("bitbeast.policies", "within.h")
             sources |= packaged("bitbeast.physics", "engine.h") | packaged(__package__, "plant.h")
             sources |= dict(self._made) | packaged(self._package, "plant.c")
             sources |= packaged(__package__, "rollout.h")

@@ -4,10 +4,9 @@
 #include "constants.h"
 #include "engine.h"
 #include "generator.h"
+#include "within.h"
 
 #define PI 3.14159265358979323846
-
-static inline double within(double x, double low, double high) { return x > low ? x < high ? x : high : low; }
 
 #ifdef SYSTEM_TRIGONOMETRY
 #define sine sin

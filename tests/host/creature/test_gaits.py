@@ -15,7 +15,6 @@ from bitbeast.physics.model import STRAIGHT, Pose, rotation_of
 from bitbeast.tasks.base import Trial
 from bitbeast.tasks.creature.body import assemble, hinge, part, walk
 from bitbeast.tasks.creature.fitness import biped
-from bitbeast.tasks.creature.legs import two_legged
 from bitbeast.tasks.creature.motion import AWAY, PATIENCE, Motion
 from helpers import ROOT, SMALL
 
@@ -78,7 +77,7 @@ STEPS = ([(1, 0)] * 5 + [(0, 1)] * 5) * 10
 
 def test_a_biped_earns_its_speed_only_by_stepping_on_two_feet():
     walking = walker(STEPS)
-    assert two_legged(walking) == pytest.approx({"clear": 1, "alternation": 0.8, "upright": 1})
+    assert walking.gait == pytest.approx({"clear": 1, "alternation": 0.8, "upright": 1})
     assert biped(walking) == pytest.approx(1 + 1 + 2) == biped(walker(STEPS, extra=3))
     sliding, hopping = [(0, 0)] * 100, ([(1, 1)] * 5 + [(0, 0)] * 5) * 10
     for lifts in (sliding, hopping, [(1, 0)] * 50 + [(0, 1)] * 50):

@@ -15,6 +15,8 @@ MIN_PARTS, MAX_PARTS = 3, 20
 RADIUS, ROOT_LENGTH, SHORTEST, LONGEST = 0.5, 6.5, 0.2, 10.0  # m
 DENSITY = 5.0  # kg/m^3
 TOUCHING = 0.02  # m from the ground, within which a contact sensor is on
+NEAR = 0.1
+"""Metres from the ground. A dragged part chatters, and its sensor is off half the time."""
 TORQUE = 10_000.0  # N m, of a motor
 DRAG = 20.0  # N m, of a motor that is off
 ROTOR = 0.5  # kg m^2 about each axis, without which a ball joint would be singular at its stop

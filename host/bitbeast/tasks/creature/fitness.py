@@ -5,9 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS
-from bitbeast.tasks.creature.legs import two_legged
-from bitbeast.tasks.creature.motion import AWAY, NEAR, PATIENCE, REACHED, Motion
+from bitbeast.tasks.creature.body import MAX_PARTS, MIN_PARTS, NEAR
+from bitbeast.tasks.creature.motion import AWAY, PATIENCE, REACHED, Motion
 
 _STRIDING = 0.6
 """The alternation beyond which a biped gains nothing."""
@@ -50,7 +49,7 @@ def approach(motion: Motion) -> float:
 
 def biped(motion: Motion) -> float:
     """Standing on two legs earns up to 1, and stepping up to 1 more. Then travel counts, in m/s."""
-    gait = two_legged(motion)
+    gait = motion.gait
     poise = (gait["clear"] * gait["upright"]) ** 2
     return poise + poise**4 * min(1, gait["alternation"] / _STRIDING) * (1 + travel(motion))
 

@@ -1,9 +1,16 @@
 """How far a creature's gait is that of a biped."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from bitbeast.tasks.creature.body import RADIUS
-from bitbeast.tasks.creature.motion import NEAR, Motion
+from bitbeast.physics.model import rotation_of
+from bitbeast.tasks.creature.body import NEAR, RADIUS
+
+if TYPE_CHECKING:
+    from bitbeast.tasks.creature.motion import Motion
 
 GAIT = ("clear", "alternation", "upright")
 _CLEAR = 0.5  # m
@@ -46,11 +53,10 @@ def two_legged(motion: Motion) -> dict[str, float]:
     if len(feet := _feet(motion)) < 2:
         return dict.fromkeys(GAIT, 0.0)
     first, second = (motion.gaps[:, feet] < NEAR).T
-    x, y, z, w = motion.rotations[:, 0].T
-    up = np.array([2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)])
+    up = rotation_of(motion.rotations[:, 0]).apply((0, 0, 1), inverse=True)  # as the root sees it
     samples = max(1, round(_STRIDE_SECONDS / motion.interval))
     return {
         "clear": float(np.clip(_body_gaps(motion, feet) / _CLEAR, 0, 1).mean()),
         "alternation": _alternation(first, second, samples),
-        "upright": float(np.square(up.mean(axis=1)).sum()),
+        "upright": float(np.square(up.mean(axis=0)).sum()),
     }

@@ -10,6 +10,7 @@ import numpy as np
 from bitbeast.physics.model import GRAVITY, Link
 from bitbeast.physics.recording import Recording
 from bitbeast.tasks.creature.body import RADIUS, TORQUE, stops_of
+from bitbeast.tasks.creature.legs import two_legged
 
 DEEPEST = 0.8 * RADIUS  # m, into the ground
 PAST_A_STOP = 0.3  # rad
@@ -17,9 +18,6 @@ SPARE_HEIGHT = 1.0
 """Metres by which unexplained energy could lift the body. It covers the error of sampling."""
 SPARE_SPEED = 1.5  # m/s, for the same reason
 
-
-NEAR = 0.1
-"""Metres from the ground. A dragged part chatters, and its sensor is off half the time."""
 AWAY, REACHED = 25.0, 4.0
 """Metres from the middle of the parts at which a light appears, and within which it is reached."""
 PATIENCE = 30.0  # s, after which a light is missed
@@ -54,6 +52,11 @@ class Motion(Recording):
     def gaps(self) -> np.ndarray:
         """From each part to the level ground, by sample."""
         return self.ends[..., 2].min(axis=2) - RADIUS
+
+    @cached_property
+    def gait(self) -> dict[str, float]:
+        """How far it is that of a biped."""
+        return two_legged(self)
 
     def fault(self) -> str | None:
         """Why this motion cannot be real, if it cannot."""

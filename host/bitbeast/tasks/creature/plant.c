@@ -36,11 +36,19 @@ typedef struct {
 static int32_t row_size(const plant *p) { return 14 * p->parts + p->axes; }
 static double *poses(const plant *p) { return p->state + p->axes + p->parts; }
 
+/* The unit vector along a part, which is the z axis of its pose. */
+static void axis_of(const double *pose, double along[3]) {
+    const double *q = pose + 3;
+    along[0] = 2 * (q[0] * q[2] + q[1] * q[3]);
+    along[1] = 2 * (q[1] * q[2] - q[0] * q[3]);
+    along[2] = 1 - 2 * (q[0] * q[0] + q[1] * q[1]);
+}
+
 static void write_row(const plant *p, double *row) {
     for (int32_t part = 0; part < p->parts; part++) {
-        const double *centre = poses(p) + 7 * part, *q = centre + 3;
-        const double along[3] = {2 * (q[0] * q[2] + q[1] * q[3]), 2 * (q[1] * q[2] - q[0] * q[3]),
-                                 1 - 2 * (q[0] * q[0] + q[1] * q[1])};
+        const double *centre = poses(p) + 7 * part;
+        double along[3];
+        axis_of(centre, along);
         for (int i = 0; i < 3; i++) {
             row[6 * part + i] = centre[i] - along[i] * p->lengths[part] / 2;
             row[6 * part + 3 + i] = centre[i] + along[i] * p->lengths[part] / 2;
@@ -83,11 +91,12 @@ static double chase(plant *p) {
 static void see(const plant *p, double *readings) {
     const light *now = p->lights + p->shown - 1;
     for (int32_t part = 0; part < p->parts; part++) {
-        const double *centre = poses(p) + 7 * part, *q = centre + 3;
-        const double along_x = 2 * (q[0] * q[2] + q[1] * q[3]), along_y = 2 * (q[1] * q[2] - q[0] * q[3]);
+        const double *centre = poses(p) + 7 * part;
+        double along[3];
+        axis_of(centre, along);
         const double x = now->x - centre[0], y = now->y - centre[1], away = sqrt(x * x + y * y) + 1e-9;
-        readings[2 * part] = within((along_x * x + along_y * y) / away, -1, 1);
-        readings[2 * part + 1] = within(p->sides[part] * (along_x * y - along_y * x) / away, -1, 1);
+        readings[2 * part] = within((along[0] * x + along[1] * y) / away, -1, 1);
+        readings[2 * part + 1] = within(p->sides[part] * (along[0] * y - along[1] * x) / away, -1, 1);
     }
 }
 
@@ -134,10 +143,10 @@ void plant_advance(plant *p) {
     p->engine.observe(p->engine.self, p->state, poses(p));
     if (p->rough) p->engine.feel(p->engine.self, p->speeds, p->speeds + p->axes, p->state + p->axes);
     for (int32_t part = 0; part < p->parts; part++) {
-        const double *centre = poses(p) + 7 * part, *q = centre + 3;
-        const double upright = fabs(1 - 2 * (q[0] * q[0] + q[1] * q[1]));
-        double *touches = p->state + p->axes + part;
-        *touches = (p->rough && *touches) || centre[2] - upright * p->lengths[part] / 2 < RADIUS + TOUCHING;
+        const double *centre = poses(p) + 7 * part;
+        double along[3], *touches = p->state + p->axes + part;
+        axis_of(centre, along);
+        *touches = (p->rough && *touches) || centre[2] - fabs(along[2]) * p->lengths[part] / 2 < RADIUS + TOUCHING;
     }
 }
 

@@ -13,7 +13,6 @@ from bitbeast.tasks.base import Physics, Result
 from bitbeast.tasks.compiled import Plant, PlantCode
 from bitbeast.tasks.creature.body import RADIUS, TOUCHING, length_of, start
 from bitbeast.tasks.creature.fitness import biped, describe
-from bitbeast.tasks.creature.legs import two_legged
 from bitbeast.tasks.creature.motion import AWAY, PATIENCE, REACHED, Light, Motion
 from bitbeast.tasks.creature.nerves import Phenotype
 from bitbeast_tools.plugins import Fitness
@@ -129,7 +128,7 @@ class CreaturePlant(Plant):
         motion = self.motion()
         if fault := "restless" if self.state.phase == self.c.RESTLESS else motion.fault():
             return Result(0.0, fault=fault)
-        gait = two_legged(motion) if self._fitness is biped else {}
+        gait = motion.gait if self._fitness is biped else {}
         return Result(float(self._fitness(motion)), describe(motion) | gait)
 
     def scenery(self) -> Scenery:
