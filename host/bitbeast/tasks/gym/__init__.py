@@ -16,6 +16,7 @@ from bitbeast.genomes.encoding import Genome
 from bitbeast.physics.scene import Camera
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.policies.spaces import Spaces
+from bitbeast.searches.windows import usable
 from bitbeast.tasks.base import Physics, Result, Simulation, Trial
 from bitbeast.tasks.control import ControlSettings, ControlTask
 from bitbeast.tasks.gym import making, spaces, viewing
@@ -56,8 +57,7 @@ def _calibrate(name: str, options: str) -> list[list[float]]:
             raise BitbeastError(f"the sensor 'observation{sensor}' read {seen[step][sensor]}")
         least, most = np.percentile(np.array(seen, bounds.dtype), (0.5, 99.5), axis=0)
         middle = np.where((least <= 0) & (most >= 0), 0, (least + most) / 2)
-        reach = _MARGIN * np.maximum(most - middle, middle - least)
-        reach[reach <= 1e-30 + 1e-12 * np.abs(middle)] = 1
+        reach = usable(_MARGIN * np.maximum(most - middle, middle - least), middle)
         low, high = np.where(bounded, low, middle - reach), np.where(bounded, high, middle + reach)
     digits = np.where(high - low < 1e-3 * np.abs(high), 17, 6)
     return [
@@ -138,6 +138,14 @@ class GymSettings(ControlSettings):
         return implied
 
 
+def _shape_of(ends: Controller | ControlTask) -> str:
+    actions = [
+        f"choice of {motor.high - motor.low + 1:g}" if motor.kind == "choice" else motor.kind
+        for motor in ends.motors
+    ]
+    return f"{len(ends.sensors)} observations and actions {actions}"
+
+
 class Gym(ControlTask):
     name = "gym"
     argument = "ID"
@@ -182,18 +190,7 @@ class Gym(ControlTask):
 
     def connect(self, controller: Controller) -> ControllerPolicy:
         """Every environment's ends have the same names, so those do not show that it fits."""
-        own, wanted = (
-            f"{len(each.sensors)} observations and actions "
-            + str(
-                [
-                    motor.kind
-                    if motor.kind != "choice"
-                    else f"choice of {motor.high - motor.low + 1:g}"
-                    for motor in each.motors
-                ]
-            )
-            for each in (controller, self)
-        )
+        own, wanted = _shape_of(controller), _shape_of(self)
         if controller.spaces and own != wanted:
             raise InputError(f"the controller is for {own:.200}, and the task has {wanted:.200}")
         return super().connect(controller)
