@@ -49,10 +49,8 @@ for name in given.names:
             result = bitbeast.distil(teacher, task, f"{folder}/s", **widths | keys)
             seconds = time.process_time() - began
             cost = bitbeast.export(result["run"], "verilog", f"{folder}/v", ticks=1)
-        score, (none, best) = (
-            result["score"] or 0.0,
-            map(result["baselines"].get, ("none", "teacher")),
-        )
+        score = result["score"] or 0.0
+        none, best = map(result["baselines"].get, ("none", "teacher"))
         weights = max(result["tried"], key=lambda each: each["kept"])["weights"]
         assert none is not None and best is not None
         print(

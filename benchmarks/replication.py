@@ -24,10 +24,8 @@ def contrast(table: Table, measure: str, factor: str, first: str, second: str) -
 def fewest_bits(table: Table, measure: str, model: str) -> str:
     """By the thesis's rule, the narrowest from which none is significantly below floating point."""
     own = table.where(lambda row: row["model"] == model)
-    widths, real = (
-        [b for b in own.factors["bits"] if b != "float"],
-        own.values(measure, bits="float"),
-    )
+    widths = [b for b in own.factors["bits"] if b != "float"]
+    real = own.values(measure, bits="float")
     if not len(real):
         return f"{model}: no floating point"
     below = [int(b) for b in widths if difference(own.values(measure, bits=b), real, 0.025)[1] < 0]

@@ -86,10 +86,8 @@ def _session(file: Path) -> Function:
         raise InputError(
             f"the teacher has the inputs {[each.name for each in inputs]}, and needs one"
         )
-    (name, shape), names = (
-        (inputs[0].name, inputs[0].shape),
-        [o.name for o in session.get_outputs()],
-    )
+    name, shape = inputs[0].name, inputs[0].shape
+    names = [o.name for o in session.get_outputs()]
     kind = np.float64 if "double" in inputs[0].type else np.float32
     wanted, batch = [next((n for n in names if "action" in n), names[0])], (1,) * (len(shape) - 1)
 

@@ -132,10 +132,8 @@ class ClusterExecutor(Executor):
         started = time.monotonic()
         while time.monotonic() > self._asked_at + _POLL_SECONDS or not self._size:
             try:
-                had, self._size = (
-                    self._size or self._asked_at < 0,
-                    sum(self._client.nthreads().values()),
-                )
+                had = self._size or self._asked_at < 0
+                self._size = sum(self._client.nthreads().values())
             except (OSError, AttributeError, RuntimeError, CancelledError):
                 raise self._gone() from None
             self._asked_at = time.monotonic()

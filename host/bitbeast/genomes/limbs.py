@@ -21,11 +21,9 @@ class Mirror(NamedTuple):
 
     def twins(self, genes: Sequence[Gene]) -> np.ndarray:
         """The place of each one's twin, and its sign. A twin's wave is half a turn later."""
-        places, inputs, twins = (
-            {gene: n for n, gene in enumerate(genes)},
-            [*self.inputs, (-1, 1)],
-            [],
-        )
+        places = {gene: n for n, gene in enumerate(genes)}
+        inputs = [*self.inputs, (-1, 1)]
+        twins = []
         for output, kind, source in genes:
             (other, sign), (its, parity) = self.outputs[output], inputs[source]
             twins.append((places[other, kind, its], sign * parity * (-1 if kind else 1)))

@@ -156,10 +156,8 @@ class Tied(Space):
 
     def __init__(self, whole: Space, twins: np.ndarray, signs: np.ndarray) -> None:
         places = np.arange(len(twins))
-        self._whole, self._free = (
-            whole,
-            np.flatnonzero((twins > places) | ((twins == places) & (signs > 0))),
-        )
+        self._whole = whole
+        self._free = np.flatnonzero((twins > places) | ((twins == places) & (signs > 0)))
         self._source = np.searchsorted(self._free, np.minimum(places, twins)) % len(self._free)
         self._signs = np.where(twins < places, signs, (twins > places) | (signs > 0))
         self.origin, self.genes = whole.origin[self._free], whole.genes

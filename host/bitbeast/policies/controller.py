@@ -70,10 +70,8 @@ class ControllerPolicy(Policy):
         library, (sensors, motors) = _library(self.network.model), self.ends()
         self._c, self._ffi, new = library.c, library.ffi, library.ffi.new
         places = [place for motor in self.motors for place in motor.precedence]
-        self._readings, self._commands = (
-            new("double[]", self.readings),
-            new("double[]", len(motors)),
-        )
+        self._readings = new("double[]", self.readings)
+        self._commands = new("double[]", len(motors))
         self._predict = self._c.controller_predict
         self._unpacked = partial(self._ffi.unpack, self._commands, len(motors))
         self._state = library.new(
@@ -132,10 +130,8 @@ class ControllerPolicy(Policy):
         """Its other sensors stand still: at 0, or in the middle of a range that has no 0."""
         model, sensors = self.network.model, []
         for each in self.sensors:
-            value, top = (
-                0 if each.low <= 0 <= each.high else (each.low + each.high) / 2,
-                model.signal.top,
-            )
+            value = 0 if each.low <= 0 <= each.high else (each.low + each.high) / 2
+            top = model.signal.top
             if model.bits:
                 level = each.level(each.reading(value, top), top)
             else:

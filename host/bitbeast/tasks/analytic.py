@@ -93,12 +93,10 @@ class _Lanes:
         controllers: tuple[Any, Any, Any],
         instructions: InstructionSet,
     ) -> None:
-        self._task, self._jobs, self._controllers, self._each = (
-            task,
-            jobs,
-            controllers,
-            seeds.shape[1],
-        )
+        self._task = task
+        self._jobs = jobs
+        self._controllers = controllers
+        self._each = seeds.shape[1]
         self._library = task.code.library(task.experiment.trigonometry, (instructions, LANES))
         distinct, places = np.unique(seeds.ravel(), return_inverse=True)
         slot_seeds = np.array(list(map(slot_seed, distinct.tolist())), np.uint32)[places]

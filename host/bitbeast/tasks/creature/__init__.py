@@ -45,10 +45,8 @@ class Creature(TwoEngineTask):
 
     def __init__(self, experiment: CreatureSettings) -> None:
         super().__init__(experiment)
-        self.encoding, self.worse_by_episode = (
-            CreatureEncoding(experiment),
-            experiment.engine == BOTH,
-        )
+        self.encoding = CreatureEncoding(experiment)
+        self.worse_by_episode = experiment.engine == BOTH
         self.training = replace(
             self.training, coarse=self.training.coarse or bool(experiment.horizon)
         )
@@ -58,10 +56,8 @@ class Creature(TwoEngineTask):
         self.score_meaning, self.score_unit = _MEANINGS.get(experiment.fitness.lower(), ("", ""))
 
     def controller(self, genome: CreatureGenome) -> Controller:
-        own, widest = (
-            self.encoding.develop(genome).controller(),
-            Motor("", -math.pi, math.pi, "rad"),
-        )
+        own = self.encoding.develop(genome).controller()
+        widest = Motor("", -math.pi, math.pi, "rad")
         common = in_common_units(own.motors, [widest, *own.motors])
         return replace(own, motors=common) if self.experiment.units == "common" else own
 

@@ -35,10 +35,8 @@ def part(name: str, parent: int, pose: Pose, length: float, joints: tuple[Joint,
     caps = mass - (tube := DENSITY * math.pi * RADIUS**2 * length)
     across = tube * (length**2 / 12 + RADIUS**2 / 4)
     across += caps * (0.4 * RADIUS**2 + length**2 / 4 + 0.375 * length * RADIUS)
-    inertia, shape = (
-        (across, across, (tube / 2 + 0.4 * caps) * RADIUS**2),
-        Shape("capsule", (RADIUS, length)),
-    )
+    inertia = (across, across, (tube / 2 + 0.4 * caps) * RADIUS**2)
+    shape = Shape("capsule", (RADIUS, length))
     return Link(name, parent, pose, joints, mass, Pose((0, 0, length / 2)), inertia, (shape,))
 
 
@@ -136,10 +134,8 @@ def grow_body(genome: CreatureGenome, symmetric: bool = False) -> RobotModel:
         rotation = compose(
             turn(2, azimuth), turn(1, elevation if visit.far else math.pi - elevation)
         )
-        pose, joints = (
-            Pose((0, 0, before * visit.far), rotation),
-            _joints(node, name) if parts else (),
-        )
+        pose = Pose((0, 0, before * visit.far), rotation)
+        joints = _joints(node, name) if parts else ()
         grown = part(name, visit.parent, pose, length, joints)
         parts.append(_mirrored(grown) if visit.mirrored else grown)
     return assemble(parts)
@@ -152,10 +148,8 @@ def above_ground(body: RobotModel, orientation: Quaternion) -> Pose:
         height, rotation = 0.0, orientation
         if frames:
             base, rise, above = frames[link.parent]
-            height, rotation = (
-                base + rise * link.pose.position[2],
-                compose(above, link.pose.rotation),
-            )
+            height = base + rise * link.pose.position[2]
+            rotation = compose(above, link.pose.rotation)
         frames.append((height, rise := 1 - 2 * (rotation[0] ** 2 + rotation[1] ** 2), rotation))
         ends.append(height + min(0, rise) * length_of(link))
     return Pose((0, 0, 0.05 - (min(ends) - RADIUS)), orientation)

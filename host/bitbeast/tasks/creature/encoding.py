@@ -163,10 +163,8 @@ def _expressed(phenotype: Phenotype) -> object:
     """The body, and the neurons that can reach a motor."""
     network = phenotype.network
     wiring, live = network.wiring, network.wiring.live
-    links, tables = (
-        np.isin(wiring.targets, live),
-        np.split(network.tables, network.table_starts[1:]),
-    )
+    links = np.isin(wiring.targets, live)
+    tables = np.split(network.tables, network.table_starts[1:])
     arrays = [wiring.outputs, network.parameters[live], *(tables[neuron] for neuron in live)]
     arrays += [each[links] for each in (wiring.sources, network.weights, network.kinds)]
     return phenotype.body, phenotype.sensors, phenotype.reach, [each.tobytes() for each in arrays]

@@ -44,10 +44,8 @@ class Phenotype(NamedTuple):
     def controller(self) -> Controller:
         """A motor with no gain is given a range of a microradian."""
         links, readings = self.body.links, self.readings()
-        size, reaches = (
-            self.network.wiring.neurons // len(links),
-            (max(r, 1e-6) for r in self.reach),
-        )
+        size = self.network.wiring.neurons // len(links)
+        reaches = (max(r, 1e-6) for r in self.reach)
         return Controller(
             self.network,
             tuple(readings[sensor] for sensor in self.sensors),

@@ -113,10 +113,8 @@ class CreaturePlant(Plant):
         parts, state = self._parts, self.state
         rows = self._record[: 1 if state.phase == self.c.RESTLESS else state.samples + 1]
         ends, angles, contacts, poses = np.hsplit(rows, np.cumsum([6 * parts, self._axes, parts]))
-        ends, rotations = (
-            ends.reshape(len(rows), parts, 2, 3),
-            poses.reshape(len(rows), parts, 7)[..., 3:],
-        )
+        ends = ends.reshape(len(rows), parts, 2, 3)
+        rotations = poses.reshape(len(rows), parts, 7)[..., 3:]
         centres, seconds = (ends[:, :, 0] + ends[:, :, 1]) / 2, state.longest * state.interval
         shown = (state.lights[n] for n in range(state.shown))
         lights = [Light(each.x, each.y, each.since, each.nearest) for each in shown]

@@ -35,12 +35,10 @@ class Robot(TwoEngineTask, ControlTask):
 
         with about(experiment.argument):
             self.rig = rig = Rig(experiment)
-        self.sensors, self.motors, self.limbs, self.body = (
-            rig.sensors,
-            rig.motors,
-            rig.limbs,
-            rig.body,
-        )
+        self.sensors = rig.sensors
+        self.motors = rig.motors
+        self.limbs = rig.limbs
+        self.body = rig.body
         self.orders = [each.name for each in rig.sensors[len(rig.sensed) :]]
         if rig.orders:
             self.descriptors = Robot.descriptors | rig.orders.descriptors
@@ -88,10 +86,8 @@ class Robot(TwoEngineTask, ControlTask):
         from bitbeast.tasks.robot.plant import RobotPlant
 
         own, physics = self._fitness not in fitness.BUILT_IN.values(), trial.physics
-        whole, judge = (
-            own or bool(trial.camera or self.experiment.tip),
-            partial(self._judge, physics),
-        )
+        whole = own or bool(trial.camera or self.experiment.tip)
+        judge = partial(self._judge, physics)
         return RobotPlant(self.rig, physics, whole, partial(self.engine_for, physics), judge)
 
     def _judge(self, physics: Physics, motion: fitness.RobotMotion) -> Result:

@@ -40,10 +40,8 @@ def _limbs(bones: Skeleton) -> list[Limb]:
         own = [
             j for j in chain if not bones.limits[j].passive and sum(j in each for each in ends) == 1
         ]
-        links, hinge = (
-            [n for n in bones.outlines if bones.chains[n] == chain],
-            bones.hinge(placed, chain[-1])[0],
-        )
+        links = [n for n in bones.outlines if bones.chains[n] == chain]
+        hinge = bones.hinge(placed, chain[-1])[0]
         reach = {n: np.linalg.norm(placed.at(n, bones.outlines[n]) - hinge, axis=1) for n in links}
         link = max(links, key=lambda n: reach[n].max())
         far = reach[link] > 0.97 * reach[link].max()

@@ -148,10 +148,8 @@ def upright(
     inertia = [[mass * radius**2 + rims[1], arm * radius], [arm * radius, whole[1] - rims[1]]]
     torque = stall * np.array([-1 / free, 0, 1 / free, 1])
     rates = np.zeros((4, 4))
-    rates[[0, 2]], rates[1, 2] = (
-        np.linalg.solve(inertia, [torque, (0, arm * GRAVITY, 0, 0) - torque]),
-        1,
-    )
+    rates[[0, 2]] = np.linalg.solve(inertia, [torque, (0, arm * GRAVITY, 0, 0) - torque])
+    rates[1, 2] = 1
     after, push = np.hsplit(expm(rates * tick)[:3], [3])
     cost, price = np.diag(np.array([spans["speed"][1] / radius, 0.3, 3]) ** -2), np.eye(1) * _PRICE
     value = solve_discrete_are(after, push, cost, price)
@@ -195,11 +193,9 @@ def point(reaching: Reaching, motors: Sequence[Motor], inputs: Sequence[int], hi
     poses = sensed @ line
     for _ in range(_CORRECTIONS):
         poses = np.clip(poses + 0.7 * (sensed - signals(reaching.tips(poses))) @ line, -1.6, 1.6)
-    bends, numbers, sources = (
-        rng.standard_normal((4, hidden)),
-        range(-hidden - 1, -1),
-        [*inputs, -1],
-    )
+    bends = rng.standard_normal((4, hidden))
+    numbers = range(-hidden - 1, -1)
+    sources = [*inputs, -1]
     bends[3] = np.sign(bends[3]) - sensed[:hidden, :3].dot(bends[:3]).diagonal()
     guess = {
         (n, 0, source): weight

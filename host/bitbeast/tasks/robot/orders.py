@@ -94,9 +94,7 @@ class Reaching:
 
     def draw(self, rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
         legs = _stretch(times)[-1] + 1
-        stops, knots = (
-            rng.uniform(-1, 1, (legs + 1, len(self._joints))),
-            np.arange(legs * _KNOTS + 1) / _KNOTS,
-        )
+        stops = rng.uniform(-1, 1, (legs + 1, len(self._joints)))
+        knots = np.arange(legs * _KNOTS + 1) / _KNOTS
         tips = self.tips(np.transpose([np.interp(knots, range(legs + 1), own) for own in stops.T]))
         return np.transpose([np.interp(times / HOLD, knots, own) for own in tips.T])

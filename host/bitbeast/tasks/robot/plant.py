@@ -70,11 +70,9 @@ class RobotPlant(Plant):
         self._rig, self._physics, self._whole = rig, physics, whole
         self._engine_for, self._judge = engine_for, judge
         keys, body = rig.keys, rig.body
-        links, joints, ticks = (
-            len(body.model.links),
-            len(body.model.joints),
-            keys.ticks_in(keys.seconds),
-        )
+        links = len(body.model.links)
+        joints = len(body.model.joints)
+        ticks = keys.ticks_in(keys.seconds)
         sizes = {"rotation": 4, "angles": joints, "speeds": joints, "touching": links}
         sizes |= {"spin": 3, "poses": 7 * links, "exact": 5}
         spans = dict(zip(sizes, pairwise(accumulate(sizes.values(), initial=0)), strict=True))
@@ -115,10 +113,8 @@ class RobotPlant(Plant):
     def reset(self, seed: int) -> bool:
         self.close()
         rig, rng, rows = self._rig, np.random.default_rng(seed), self._rows
-        keys, chance = (
-            rig.keys,
-            np.random.default_rng([seed, 1]),
-        )  # for what an ideal robot is spared
+        keys = rig.keys
+        chance = np.random.default_rng([seed, 1])  # for what an ideal robot is spared
         stepping = Stepping(keys.tick, self._physics.substeps)
         self.engine = start_engine(self._engine_for(seed), rig.body.varied(rng, chance), stepping)
         rig.body.stand(self.engine, rng)
@@ -148,9 +144,8 @@ class RobotPlant(Plant):
         """It turns things with PyBullet's own functions, on whose rounding stored runs depend."""
         engine, now, read = self.engine, self._now, self._read
         position, turned = engine.base()
-        rotation = pybullet.multiplyTransforms(position, turned, position, self._rig.body.upright)[
-            1
-        ]
+        upright = self._rig.body.upright
+        _, rotation = pybullet.multiplyTransforms(position, turned, position, upright)
         now["rotation"][:], (now["angles"][:], now["speeds"][:]) = rotation, engine.joints()
         if self._whole:
             now["poses"][:] = engine.poses()

@@ -27,10 +27,8 @@ def _solids(x0: float, y0: float, x1: float, y1: float, radius: float) -> Iterat
     for x, y in dict.fromkeys([(x0, y0), (x1, y1)]):
         yield Shape("cylinder", (radius, WALL_HEIGHT), Pose((x, y, WALL_HEIGHT / 2)))
     if length := math.hypot(x1 - x0, y1 - y0):
-        middle, heading = (
-            ((x0 + x1) / 2, (y0 + y1) / 2, WALL_HEIGHT / 2),
-            math.atan2(y1 - y0, x1 - x0),
-        )
+        middle = ((x0 + x1) / 2, (y0 + y1) / 2, WALL_HEIGHT / 2)
+        heading = math.atan2(y1 - y0, x1 - x0)
         yield Shape("box", (length / 2, radius, WALL_HEIGHT / 2), Pose(middle, turn(2, heading)))
 
 

@@ -71,14 +71,10 @@ class RoverPlant(Plant):
     def reset(self, seed: int) -> bool:
         going, state = super().reset(seed), self.state
         if self._engine_name != "analytic":
-            steps, (x, y, heading) = (
-                state.substeps * math.ceil(state.tick / _LONGEST_STEP - 1e-9),
-                state.pose,
-            )
-            stepping, start = (
-                Stepping(state.tick, steps, 20, True),
-                Pose((x, y, body.CENTRE), turn(2, heading)),
-            )
+            steps = state.substeps * math.ceil(state.tick / _LONGEST_STEP - 1e-9)
+            x, y, heading = state.pose
+            stepping = Stepping(state.tick, steps, 20, True)
+            start = Pose((x, y, body.CENTRE), turn(2, heading))
             self.engine = start_engine(
                 self._engine_name, body.rover(self._obstacles()), stepping, start
             )
