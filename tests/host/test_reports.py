@@ -32,7 +32,7 @@ FLAGS = [
 ]
 BRIEF = SMALL | {"jobs": 1}
 PHONE = 390
-TRAIL = "#1c6fd1"
+TRAIL, SHADOW = "#1c6fd1", "#b7bcb5"
 PIXELS = """(canvas) => {
   const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
   pen.drawImage(canvas, 0, 0);
@@ -265,6 +265,13 @@ def test_a_rover_leaves_a_trail(visit, rover):
         scrub(page, share)
         lengths.append(count(page, TRAIL))
     assert lengths[0] == 0 and lengths[2] > lengths[1] + 10
+
+
+def test_low_slabs_hide_no_shadow(visit, home):
+    champion = bitbeast.Specimen.open(ROOT / "examples/champions/balancer-steer.json")
+    page = visit(written(champion.changed({"seconds": 5}), home / "slabs.html"))
+    scrub(page, 1)  # by when it stands on a slab
+    assert count(page, SHADOW) > 100 and count(page, TRAIL) > 100
 
 
 def test_a_phone_shows_all_of_it_and_a_swipe_scrolls(visit, zoo, study):

@@ -18,12 +18,12 @@ from bitbeast.physics.model import STRAIGHT, rotation_of
 from bitbeast.physics.pybullet import pybullet
 from bitbeast.physics.reading import looks
 from bitbeast.physics.reading.bundle import bundle, looks_of
-from bitbeast.physics.scene import Hull, Mesh, Recorder, Scene, Scenery, capsule, outline
+from bitbeast.physics.scene import Hull, Mesh, Recorder, Scene, Scenery, box, capsule, outline
 from bitbeast.tasks.creature.fitness import BUILT_IN as CREATURES
 from bitbeast.tasks.creature.ground import ridges
 from bitbeast.tasks.robot.fitness import BUILT_IN as ROBOTS
 from bitbeast.tasks.robot.fitness import MEANINGS
-from bitbeast.views import window
+from bitbeast.views import film, window
 from bitbeast.views.framing import FIELD_OF_VIEW, framing
 from bitbeast.views.reports.privacy import without_folders
 from bitbeast.views.reports.verdict import meaning
@@ -34,8 +34,8 @@ STEERED = ROOT / "examples/champions/balancer-steer.json"
 
 
 def frames_of(source, **options):
-    film = bitbeast.render(source, **options)
-    return np.array([each[..., :3] for each in imageio.mimread(io.BytesIO(film))], int)
+    gif = bitbeast.render(source, **options)
+    return np.array([each[..., :3] for each in imageio.mimread(io.BytesIO(gif))], int)
 
 
 def test_every_built_in_score_has_a_meaning_that_depends_on_its_fitness(plugin):
@@ -72,6 +72,15 @@ def test_the_camera_follows_smoothly_and_keeps_a_jumping_light_in_view():
         matrix = pybullet.computeViewMatrixFromYawPitchRoll(focus, distance, yaw, -view.pitch, 0, 2)
         x, y, z, _ = np.append(light, 1) @ np.reshape(matrix, (4, 4))
         assert max(abs(x), abs(y)) < -z * np.tan(np.radians(FIELD_OF_VIEW / 2))
+
+
+def test_a_shadow_and_a_trail_lie_on_top_of_rough_ground():
+    slab, ball = Hull(box(9, 9, 0.1), "#ff0000"), Hull(capsule(0.3), "#ff0000", 0)
+    poses = np.array([[[x, 0, 0.6, *STRAIGHT]] for x in np.linspace(0, 0.8, 5)])
+    scene = Scene(Scenery([slab, ball], 0.1, trail=True, terrain=[slab]), poses, [])
+    *_, last = film._frames(scene, 1, 320)
+    red, _, blue = last[len(last) // 2 :].astype(int).T
+    assert (abs(red - blue) < 10).sum() > 200 and (blue > red + 50).sum() > 3
 
 
 def test_an_environment_of_mujocos_is_a_scene_that_stands_on_the_ground():

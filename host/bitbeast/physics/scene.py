@@ -91,6 +91,8 @@ class Scenery(NamedTuple):
     """Whether it heeds `Camera.steering`."""
     tracks: Callable[[], Sequence[Track]] = tuple
     """Those of the episode so far."""
+    terrain: Sequence[Hull] = ()
+    """Those of `shapes` that make the ground rough. Shadows and the trail lie on top of them."""
 
 
 class Scene(NamedTuple):
@@ -220,7 +222,8 @@ def scenery_of(
 
     What has no colour of its own takes its part's.
     """
-    shapes: list[Hull | Mesh] = [Hull(outline(each), _EARTH) for each in model.obstacles]
+    terrain = [Hull(outline(each), _EARTH) for each in model.obstacles]
+    shapes: list[Hull | Mesh] = [*terrain]
     hinges, names = [], dict[str, int]()
     for part, link in enumerate(model.links):
         frame, colour = link.centre.inverse(), colour_of(part)
@@ -233,4 +236,4 @@ def scenery_of(
         for joint in link.joints:
             along = rotation_of(frame.rotation).apply(joint.axis) * axis_length
             hinges.append(Hinge(part, frame.position, along.tolist()))
-    return Scenery(shapes, tick, hinges, follows=not model.anchored, names=names)
+    return Scenery(shapes, tick, hinges, follows=not model.anchored, names=names, terrain=terrain)

@@ -1,9 +1,11 @@
 """Puts a scene's shapes into PyBullet, which only draws them."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from bitbeast.physics.model import STRAIGHT
 from bitbeast.physics.pybullet import pybullet
@@ -13,8 +15,10 @@ from bitbeast.views.framing import Framing
 _SHADOW, _GROUND = "#8c918f", ("#edede6", "#ccd1cc")
 _FACES_A_BODY = 2700
 """PyBullet takes 8,192 corners at once on macOS."""
-_MOST_TILES, _MOST_DOTS = 30, 400
-"""From the middle of the ground to its edge; and of a trail, whose oldest are used again."""
+_MOST_TILES = 30
+"""From the middle of the ground to its edge."""
+_MOST_DOTS = 400
+"""Of a trail. After that, the oldest dot is moved to the front."""
 
 
 def _chequers(count: int, tile: float, parity: int) -> Mesh:
@@ -23,6 +27,27 @@ def _chequers(count: int, tile: float, parity: int) -> Mesh:
     points = (corners[:, None] + [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]) * tile
     faces = 4 * np.arange(len(corners))[:, None, None] + [(0, 1, 2), (0, 2, 3)]
     return Mesh(points.reshape(-1, 3), faces.reshape(-1, 3), _GROUND[parity])
+
+
+class _Terrain:
+    """The ground, with the convex shapes that rise out of it."""
+
+    def __init__(self, shapes: Sequence[Hull]) -> None:
+        self._hulls = [ConvexHull(shape.points) for shape in shapes]
+
+    def under(self, place: np.ndarray) -> tuple[float, float, float]:
+        """The highest point of the ground that has the x and y of `place`."""
+        (x, y), height = place[:2].tolist(), 0.0
+        for hull in self._hulls:
+            (left, front, _), (right, back, _) = hull.min_bound, hull.max_bound
+            if left <= x <= right and front <= y <= back:
+                # Inside the hull, a x + b y + c z + d is at most 0 for every face.
+                a, b, c, d = hull.equations.T
+                rest, upward = a * x + b * y + d, c > 1e-6
+                top = (-rest[upward] / c[upward]).min()
+                if (rest + c * top <= 1e-6).all():
+                    height = max(height, top)
+        return x, y, height
 
 
 class Drawing:
@@ -35,6 +60,7 @@ class Drawing:
             self._tile *= 2
         count = int(self.horizon / self._tile) + 2
         self._ground = [b for odd in (0, 1) for b in self._add(_chequers(count, self._tile, odd))]
+        self._terrain = _Terrain(scenery.terrain)
         bodies = [(shape.part, body) for shape in scenery.shapes for body in self._add(shape)]
         self._moving = [(part, body) for part, body in bodies if part is not None]
         self._shadows = [each for shape in scenery.shapes for each in self._shade(shape)]
@@ -80,15 +106,14 @@ class Drawing:
         body = self._dots.popleft() if len(self._dots) == _MOST_DOTS else self._add(dot)[0]
         self._dots.append(body)
         self._dotted = at
-        self._place(body, (*at, 0))
+        self._place(body, self._terrain.under(at))
 
     def arrange(self, poses: np.ndarray, focus: np.ndarray) -> None:
         for part, body in self._moving:
             self._place(body, poses[part, :3], poses[part, 3:])
         for part, at, body in self._shadows:
-            self._place(
-                body, (*(poses[part, :3] + pybullet.rotateVector(poses[part, 3:], at))[:2], 0)
-            )
+            above = poses[part, :3] + pybullet.rotateVector(poses[part, 3:], at)
+            self._place(body, self._terrain.under(above))
         for body in self._ground:
             self._place(body, (*np.round(focus[:2] / (2 * self._tile)) * 2 * self._tile, 0))
         if self._trails:

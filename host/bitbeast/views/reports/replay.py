@@ -86,12 +86,15 @@ class Replays:
             return {"pictures": pictures, "stride": scene.stride, "interval": scenery.interval}
         view, stride = framing(scene, wide=False), -(-len(scene.poses) * _TICKS_A_FRAME // ticks)
         places, body = max(3, 3 - int(np.log10(view.reach))), set(scenery.names.values())
+        # The page paints shadows at z = 0, which looks right only on ground that is nearly as low.
+        low = {id(each) for each in scenery.terrain if each.points[:, 2].max() < view.reach / 20}
         shapes = [
             {
                 "mesh": self._mesh(shape),
                 "part": shape.part,
                 "colour": shape.colour,
                 "tint": colour_of(shape.part) if shape.part in body else shape.colour,
+                "underfoot": id(shape) in low,
             }
             for shape in scenery.shapes
         ]

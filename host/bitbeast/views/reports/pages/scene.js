@@ -138,12 +138,13 @@ class Stage {
     };
     const { trail, dot, axes } = scene.made;
     painter.begin(this.camera, reach, scene.tile);
+    for (const { mesh, colour, underfoot } of shapes) if (underfoot) painter.draw(DATA.meshes[mesh], colour);
     painter.flat(() => {
       for (const { mesh, part } of shapes) if (part !== null) painter.draw(DATA.meshes[mesh], "#b7bcb5", poses[part], SHADOW);
       if (trail) painter.draw(trail, TRAIL_AHEAD, UNMOVED, SHADOW);
       if (trail) painter.draw(trail, TRAIL, UNMOVED, SHADOW, 6 * frame);
     });
-    for (const { mesh, part, colour, tint } of shapes) {
+    for (const { mesh, part, colour, tint } of shapes.filter((shape) => !shape.underfoot)) {
       painter.draw(DATA.meshes[mesh], tints ? tint : colour, poses[part], part !== null && part === scene.beacon ? PLAIN : LIT);
     }
     if (!marks) return;
