@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import tracemalloc
 from itertools import groupby
 
@@ -102,7 +103,7 @@ def random_inputs(file, ticks, end=""):
 def test_a_fault_in_the_last_row_leaves_no_output(tmp_path, end):
     file = random_inputs(tmp_path / "inputs.csv", 30_000, end)
     file.write_bytes(file.read_text().encode("latin-1"))
-    for out in ([], ["--out", tmp_path / "new/a.csv"]):
+    for out in ([], ["--json"], ["--out", tmp_path / "new/a.csv"]):
         done = cli("trace", LATCH, "--inputs", file, *out)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
         assert "line 30002" in done.stderr or "not UTF-8" in done.stderr
@@ -119,7 +120,18 @@ def test_a_trace_in_parts_is_the_whole_trace(tmp_path, monkeypatch, written):
     assert "".join(written(iter(parts))) == "".join(written(iter([whole])))
 
 
-def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
+def test_json_has_every_column_whole_with_or_without_a_file(tmp_path):
+    file, out = random_inputs(tmp_path / "inputs.csv", 5000), tmp_path / "out.csv"
+    columns = bitbeast.trace(LATCH, file).columns()
+    whole = {"ticks": 5000, "columns": {".".join(k): v.tolist() for k, v in columns.items()}}
+    for more in ([], ["--out", out]):
+        printed = cli("trace", LATCH, "--inputs", file, "--json", *more).stdout
+        assert printed.split(" ") == f"{json.dumps(whole)}\n".split(" ")
+    assert len(out.read_text().splitlines()) == 5001
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch, as_json):
     def peak(ticks):
         file = random_inputs(tmp_path / f"{ticks}.csv", ticks)
         tracemalloc.start()
@@ -133,6 +145,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     monkeypatch.setattr("bitbeast.views.traces._CODES_A_PART", 1000)
     monkeypatch.setattr("bitbeast.views.traces.SPOOL_BYTES", 1000)
     monkeypatch.setattr(results, "open", lambda as_json: None)  # it would take over stdout
+    monkeypatch.setattr(results, "as_json", as_json)
     _, short, long = map(peak, (10, 3000, 60_000))
     assert long < 1.5 * short
 

@@ -39,6 +39,10 @@ class _Results:
     def write(self, text: str) -> int:
         return (self._guarded or sys.stdout).write(text)
 
+    def writelines(self, pieces: Iterable[str]) -> None:
+        (self._guarded or sys.stdout).writelines(pieces)
+        self.flush()
+
     def flush(self) -> None:
         (self._guarded or sys.stdout).flush()
 

@@ -1,9 +1,10 @@
 """trace and stimulus."""
 
+from collections import deque
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import typer
 
 import bitbeast
 from bitbeast.cli import options as o
-from bitbeast.cli.output import report, results, write
+from bitbeast.cli.output import results, write
 from bitbeast.files import check_new, write_new
 
 app = typer.Typer()
@@ -35,31 +36,32 @@ def trace(
     Example: bitbeast trace examples/latch.json --inputs examples/latch.csv
     """
     from bitbeast.backends import Setup
-    from bitbeast.views.traces import SPOOL_BYTES, joined, trace_in_parts
-    from bitbeast.views.traces.formats import FORMATS, as_csv
+    from bitbeast.views.traces import SPOOL_BYTES, Trace, trace_in_parts
+    from bitbeast.views.traces.formats import FORMATS, JsonSpool, as_csv
 
     if out and out.suffix.lower() not in FORMATS:
         raise bitbeast.InputError(f"--out must end in {' or '.join(FORMATS)}, unlike {out}")
     if out:
         check_new(out)
     setup = Setup.parse(backend.given())
-    with closing(trace_in_parts(pick.source(source), inputs, signals, seed, listen, setup)) as made:
+    with (
+        closing(trace_in_parts(pick.source(source), inputs, signals, seed, listen, setup)) as made,
+        SpooledTemporaryFile(SPOOL_BYTES) as spool,  # a board may fail, so print only at the end
+    ):
         # Inputs and boards fail by the first part, which is before any file is begun.
-        held = list(made if results.as_json else islice(made, 1))
-        parts = chain(held, made)
+        parts: Iterator[Trace] = chain([next(made)], made)
+        if results.as_json:
+            parts = map((columns := JsonSpool(spool)).keep, parts)
         if out:
             write_new({out: map(str.encode, FORMATS[out.suffix.lower()](parts))})
         if results.as_json:
-            whole = joined(held)
-            columns = {".".join(path): each.tolist() for path, each in whole.columns().items()}
-            report({"ticks": len(whole.inputs), "columns": columns}, dict)
+            deque(parts, maxlen=0)  # takes any that are left
+            results.writelines(columns.text())
         elif not out:
-            with SpooledTemporaryFile(SPOOL_BYTES, "w+", encoding="utf-8", newline="") as text:
-                for piece in as_csv(parts):  # all of it, since a board may yet fail
-                    text.write(piece)
-                text.seek(0)
-                copyfileobj(text, results)
-                results.flush()
+            for piece in as_csv(parts):  # `writelines` would hold them all in memory
+                spool.write(piece.encode())
+            spool.seek(0)
+            results.writelines(map(bytes.decode, spool))
 
 
 @o.command(app)
@@ -67,7 +69,7 @@ def stimulus(
     out: Annotated[Path, o.text("A new .png, .svg or .pdf file.", "FILE")],
     neurons: o.Neurons,
 ) -> None:
-    """Draw how one neuron answers inhibition and excitation, at each width, or at a list of --bits.
+    """Draw how one neuron answers inhibition and excitation, at several widths or a list of --bits.
 
     Example: bitbeast stimulus --model beer --out beer.png
     """

@@ -133,7 +133,7 @@ def trace_in_parts(
         yield from _recorded(controller, levels, slot_seed(replay_seed(seed)), setup)
 
 
-def joined(parts: Iterable[Trace]) -> Trace:
+def _joined(parts: Iterable[Trace]) -> Trace:
     first, *_ = parts = list(parts)
     arrays = (name for name, value in vars(first).items() if isinstance(value, np.ndarray))
     whole: dict[str, Any] = {n: np.concatenate([vars(part)[n] for part in parts]) for n in arrays}
@@ -160,4 +160,4 @@ def trace(
     Example:
         bitbeast.trace("runs/pole").columns()["motor", "force"]
     """
-    return joined(trace_in_parts(source, inputs, signals, seed, listen, Setup.parse(options)))
+    return _joined(trace_in_parts(source, inputs, signals, seed, listen, Setup.parse(options)))

@@ -1,10 +1,11 @@
-"""A trace as text for a spreadsheet or for a waveform viewer, a part at a time."""
+"""A trace as text for a spreadsheet, a waveform viewer or a program, a part at a time."""
 
 import csv
 import io
+import json
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from vcd import VCDWriter
@@ -71,6 +72,36 @@ def as_vcd(parts: Iterator[Trace]) -> Iterator[str]:
         yield _changes(variables, part.numbers * microseconds, values)
         latest = values[-1]
     yield f"#{(part.ticks[-1] + 1) * microseconds}\n"
+
+
+class JsonSpool:
+    """JSON goes by column, and a trace comes by tick, so its parts wait in `file`."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._ticks = file, 0
+        self._names: list[str] = []
+        self._places: list[int] = []
+        """For each part, where its next column starts in the file. A column is one line."""
+
+    def keep(self, part: Trace) -> Trace:
+        columns = part.columns()
+        self._names, self._ticks = list(map(".".join, columns)), self._ticks + len(part.inputs)
+        self._places.append(self._file.tell())
+        for column in columns.values():
+            self._file.write(f"{json.dumps(column.tolist())[1:-1]}\n".encode())
+        return part
+
+    def text(self) -> Iterator[str]:
+        """One line, with the number of `ticks` and the `columns`. It can be read only once."""
+        yield f'{{"ticks": {self._ticks}, "columns": {{'
+        for column, name in enumerate(self._names):
+            yield ", " * bool(column) + f"{json.dumps(name)}: ["
+            for part, place in enumerate(self._places):
+                self._file.seek(place)
+                yield ", " * bool(part) + self._file.readline().decode().rstrip()
+                self._places[part] = self._file.tell()
+            yield "]"
+        yield "}}\n"
 
 
 FORMATS = {".csv": as_csv, ".vcd": as_vcd}
