@@ -393,6 +393,7 @@ def test_a_sweeps_page_gives_the_command_that_repeats_it(visit, home):
     result = bitbeast.sweep("pole", "sweep", widths=[2], seeds=2, margin=0.5, **keys)
     page = visit(written("sweep", home / "sweep.html"), PHONE)
     assert page.inner_text(".conclusion") == result["conclusion"] and page.evaluate(CUT_OFF) == []
+    assert "LUTs" not in page.text_content("main")
     run(page.inner_text("#command").replace("studies/again", "swept") + " --jobs 1")
     assert bitbeast.Study.open("swept").summary()["digest"] == result["digest"]
 

@@ -1,5 +1,6 @@
 """sweep and study."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 import bitbeast
 from bitbeast.cli import options as o
 from bitbeast.cli.output import report, results, say, tabulated, watching, write
+from bitbeast.formatting import figure
 
 app, group = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(
@@ -23,12 +25,12 @@ Out = Annotated[Path, o.text("A folder for the study. One that is there is resum
 Replicates = Annotated[int | None, o.number("Runs of each combination, in all.")]
 
 
-def _span(ends: list[float] | None, style: str = ".3g") -> str:
-    return f"{ends[0]:{style}} to {ends[1]:{style}}" if ends else ""
+def _span(ends: list[float] | None, shown: Callable[[float], object] = figure) -> str:
+    return " to ".join(str(shown(end)) for end in ends or ())
 
 
 def _show(result: dict[str, Any], status: bool = True) -> None:
-    """Exits with 1 if a run failed, after everything has been said."""
+    """Print a study's summary. Then, with `status`, exit with 1 if a run failed."""
 
     def describe(_: object) -> dict[str, Any]:
         lines = {
@@ -40,9 +42,13 @@ def _show(result: dict[str, Any], status: bool = True) -> None:
             ),
             "digest": result["digest"],
         }
-        for *levels, (_, failure) in (list(each.items()) for each in result["failed"]):
-            where = ", ".join(f"{name} = {level}" for name, level in levels[1:])
-            lines[f"run {levels[0][1]}"] = f"({where}) {failure.strip().splitlines()[-1]}"
+        for failed in result["failed"]:
+            where = ", ".join(
+                f"{k} = {v}" for k, v in failed.items() if k not in ("run", "failure")
+            )
+            lines[f"run {failed['run']}"] = (
+                f"({where}) {failed['failure'].strip().splitlines()[-1]}"
+            )
         return lines
 
     report(result, describe)
@@ -53,7 +59,7 @@ def _show(result: dict[str, Any], status: bool = True) -> None:
                 r["score"],
                 _span(r["interval"]),
                 r["luts"] and round(r["luts"]),
-                _span(r["luts_interval"], ".0f"),
+                _span(r["luts_interval"], round),
                 r["verdict"],
             ]
             for r in result["widths"]

@@ -1,5 +1,6 @@
 """Runs a study to its end. It is the only process that writes one."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
@@ -42,6 +43,7 @@ def _estimate(study: Study, executor: Executor, left: int, a_run: float | None) 
     workers = min(executor.size(), left)
     seconds = (a_run + _SYNTHESIS_SECONDS * study.plan.synthesise) * left / workers
     time = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.1f} minutes"
+    time = f"{math.ceil(seconds)} s" if seconds < 60 else time
     announce(f"{left:,} of {study.runs:,} runs to do. {workers} at a time: about {time}{caveat}")
     return seconds
 

@@ -60,7 +60,7 @@ def contents(folder: Path, measure: str, log: bool) -> dict[str, Any]:
         if log or measure.lower() != "score":
             raise InputError("a sweep's report is of its scores; leave out --measure and --log")
         sweep = summary
-        pictures = {"Score against bits and LUTs": plots.widths(sweep)}
+        pictures = {"Score against bits" + " and LUTs" * plan.synthesise: plots.widths(sweep)}
     else:
         need("statsmodels", "study")
         try:
