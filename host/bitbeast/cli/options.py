@@ -131,7 +131,7 @@ class Pick(Group):
         return bitbeast.Specimen.open(source, self.generation, self.place())
 
     def source(self, source: Path) -> Any:
-        """The same, where `source` may also be a controller's file."""
+        """Like `specimen`, but with nothing picked, `source` may also be a controller's file."""
         return self.specimen(source) if self.given() else source
 
 
@@ -157,16 +157,11 @@ def command(
             for n, p in own.items()
             if isinstance(p.annotation, type) and issubclass(p.annotation, Group)
         }
-        shown = [
-            each.replace(kind=Parameter.KEYWORD_ONLY)
-            for name, parameter in own.items()
-            for each in (
-                signature(groups[name]).parameters.values() if name in groups else [parameter]
-            )
-        ] + [
-            each.replace(kind=Parameter.KEYWORD_ONLY)
-            for each in signature(_Everywhere).parameters.values()
-        ]
+        listed: list[Parameter] = []
+        for key, parameter in own.items():
+            listed += signature(groups[key]).parameters.values() if key in groups else [parameter]
+        listed += signature(_Everywhere).parameters.values()
+        shown = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in listed]
 
         @wraps(function)
         def run(plugins: list[Path] | None, as_json: bool, **values: Any) -> None:
@@ -204,7 +199,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 def assigned(
     assignments: list[str] | None, call: Callable[..., Any] | None = None
 ) -> dict[str, Any]:
-    """If they are to be the keywords of `call`, none may be one of its own parameters."""
+    """The keys of `--set`. If they will be keywords of `call`, none may be its own parameter."""
     settings = dict(map(_assignment, assignments or ()))
     own = signature(call).parameters.values() if call else ()
     for key in settings.keys() & {"ancestor", *(p.name for p in own if p.default is not None)}:

@@ -64,7 +64,7 @@ def sim(
 
 @o.command(app)
 def virtual_board(
-    options: o.Neurons,
+    neurons: o.Neurons,
     board: o.Board = None,
     lanes: o.Lanes = None,
     backend: o.Kind = "fpga",
@@ -83,7 +83,7 @@ def virtual_board(
 
     Example: bitbeast virtual-board --model tanh --bits 4 --latency-ms 2
     """
-    neurons = options.make()
+    model = neurons.make()
     from bitbeast.hardware.bitstreams import is_soft
     from bitbeast_boards import DEFAULT_BOARD, find_board
     from bitbeast_sim.cable import Cable
@@ -92,11 +92,11 @@ def virtual_board(
     kind = find_board(board or DEFAULT_BOARD)
     faults = damage, reset_every, unplug_every, stall_every, junk
     cable = Cable(latency_ms, *faults, uart=uart, fast_damage=fast_damage)
-    running = VirtualBoard(kind, kind.core(neurons, lanes, soft=is_soft(backend)), cable)
+    running = VirtualBoard(kind, kind.core(model, lanes, soft=is_soft(backend)), cable)
     try:
         say(json.dumps({"port": running.port}) if results.as_json else running.port)
         announce(
-            f"A virtual {kind.name} holds {neurons}. Use --backend {backend} --port {running.port}"
+            f"A virtual {kind.name} holds {model}. Use --backend {backend} --port {running.port}"
         )
         running.wait()
     finally:

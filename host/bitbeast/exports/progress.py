@@ -29,7 +29,7 @@ EVENTS = "events.out.tfevents.bitbeast"
 """TensorBoard reads the files that have `tfevents` in their names."""
 
 
-def rows_of(history: History) -> list[Row]:
+def _rows(history: History) -> list[Row]:
     rows, work, seconds = list[Row](), Counter[str](), 0.0
     for number, each in enumerate(history.generations, 1):
         sound, champion = [f for f in each.fitness if f != FAULTY], history.champions.get(number)
@@ -52,7 +52,7 @@ def progress(run: str | Path) -> list[Row]:
     Example:
         [row["best"] for row in bitbeast.progress("runs/pole")]
     """
-    if not (rows := rows_of(History.open(run))):
+    if not (rows := _rows(History.open(run))):
         raise InputError(f"the run in {run} has not finished a generation yet")
     return rows
 

@@ -51,7 +51,7 @@ class Engine(ABC):
         """Each link and point that touches its surroundings. Gaps of `within` metres may count."""
 
     def touching(self, within: float) -> list[int]:
-        """Only the links of those."""
+        """The links of `contacts`, without the points."""
         return [link for link, _ in self.contacts(within)]
 
     @abstractmethod
@@ -62,7 +62,7 @@ class Engine(ABC):
 
     @abstractmethod
     def push(self, velocity: Vector) -> None:
-        """Add it to that of the whole robot."""
+        """Add `velocity` to that of the whole robot."""
 
     def compiled(self) -> tuple[Any, ...] | None:
         """If C can step it, the `stepper` of engine.h."""

@@ -30,6 +30,16 @@ def _placed(pose: Pose) -> dict[str, Any]:
     return {"pos": pose.position, "quat": (pose.rotation[3], *pose.rotation[:3])}
 
 
+def pose_of(position: np.ndarray, quat: np.ndarray) -> Pose:
+    """From MuJoCo's arrays, in which a quaternion has w first."""
+    return Pose(tuple(position.tolist()), tuple(np.roll(quat, -1).tolist()))
+
+
+def kind_of(geom: Any) -> str:
+    """Such as "box" or "mesh"."""
+    return mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower()
+
+
 def _named(link: str) -> str:
     """MuJoCo has a `world` of its own."""
     return "world " if link == "world" else link
@@ -126,7 +136,7 @@ def _compiled(model: RobotModel, step: float) -> Any:
 
 
 def _built(model: RobotModel, step: float) -> Any:
-    """One that no other engine will change."""
+    """An `MjModel`. Engines share one only if none of them will change it."""
     if not model.like:
         return copy.copy(_compiled(model, step)) if model.anchored else _compiled(model, step)
     built = copy.copy(_compiled(model.like, step))
@@ -173,20 +183,18 @@ class Mujoco(Engine):
             ffi.new("int32_t[]", _MOST_CONTACTS),
             ffi.new("double[]", 3 * _MOST_CONTACTS),
         )
-        self._own = self._data.qpos[-count:], self._data.qvel[-count:], self._data.cvel[1, :3]
-        self._ffi, self._struct = (
-            ffi,
-            library.new(
-                "engine",
-                model=ffi.cast("void *", self._model._address),
-                data=ffi.cast("void *", self._data._address),
-                prepare=step_functions()[0],
-                integrate=step_functions()[1],
-                actuators=motors.structs(ffi, model, model.actuators),
-                actuator_of=ffi.new("int32_t[]", [places.get(joint, -1) for joint in range(count)]),
-                joints=count,
-                substeps=stepping.substeps,
-            ),
+        self._qpos, self._qvel = self._data.qpos[-count:], self._data.qvel[-count:]
+        self._ffi, (prepare, integrate) = ffi, step_functions()
+        self._struct = library.new(
+            "engine",
+            model=ffi.cast("void *", self._model._address),
+            data=ffi.cast("void *", self._data._address),
+            prepare=prepare,
+            integrate=integrate,
+            actuators=motors.structs(ffi, model, model.actuators),
+            actuator_of=ffi.new("int32_t[]", [places.get(joint, -1) for joint in range(count)]),
+            joints=count,
+            substeps=stepping.substeps,
         )
         self._move(start)
 
@@ -207,7 +215,7 @@ class Mujoco(Engine):
         self._c.engine_advance(self._struct, self._ffi.NULL if commands is None else commands)
 
     def joints(self) -> tuple[Sequence[float], Sequence[float]]:
-        return self._own[0].tolist(), self._own[1].tolist()
+        return self._qpos.tolist(), self._qvel.tolist()
 
     def base(self) -> Pose:
         self._c.engine_observe(self._struct, self._angles, self._poses)
@@ -215,7 +223,7 @@ class Mujoco(Engine):
         return Pose((x, y, z), (i, j, k, w))
 
     def spin(self) -> Vector:
-        x, y, z = self._own[2].tolist()
+        x, y, z = self._data.cvel[1, :3].tolist()
         return x, y, z
 
     def poses(self) -> list[float]:

@@ -153,7 +153,7 @@ class PyBullet(Engine):
         return self.body, movable, list(range(-1, len(links) - 1))
 
     def _complete(self) -> None:
-        """With what it does not take from a file."""
+        """Add what PyBullet does not read from a URDF: collision filters, rotors and gears."""
         for first, second in sorted(self.model.apart or ()):
             self._call("setCollisionFilterPair", self.body, self.body, first - 1, second - 1, False)
         numbers = {j.name: own for j, own in zip(self.model.joints, self._joints, strict=True)}
@@ -175,7 +175,7 @@ class PyBullet(Engine):
                 self._call("changeConstraint", added, **ratio, erp=0.2, maxForce=1e6)
 
     def _build(self, start: Pose) -> tuple[int, list[int], list[int]]:
-        """The same, for a model whose links each have up to one shape, about their centre."""
+        """Like `_load`, for a model with no file. A link may have one shape, about its centre."""
 
         def solid(link: Link) -> int:
             return self._shape(link.shapes[0], link.centre.position) if link.shapes else -1
@@ -239,10 +239,8 @@ class PyBullet(Engine):
         )
         for (mode, alone), places in groups.items():
             own = [actuators[place] for place in places]
-            joints, forces = (
-                [self._joints[a.joint] for a in own],
-                [a.effort * a.strength / self._inner for a in own],
-            )
+            joints = [self._joints[a.joint] for a in own]
+            forces = [a.effort * a.strength / self._inner for a in own]
             gains = [min(1.0, each.response * self._step) for each in own]
             kind = getattr(pybullet, f"{mode.upper()}_CONTROL")
             if alone is not None:

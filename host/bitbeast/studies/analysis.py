@@ -100,11 +100,8 @@ def anova(
     table = table.where(lambda row: row[measure] not in (None, ""))
     if not table.factors:
         raise InputError(f"too few runs have a {measure} for any factor to vary")
-    values, cells, sizes = (
-        table.values(measure),
-        table.cells(),
-        list(map(len, table.factors.values())),
-    )
+    values, cells = table.values(measure), table.cells()
+    sizes = [len(levels) for levels in table.factors.values()]
     if log:
         values, measure = _logged(values, measure)
 
@@ -124,10 +121,8 @@ def anova(
     rows = []
     for term in every:
         others = [each for each in every if not set(term) <= set(each)]
-        without, within = (
-            fit(others),
-            whole if len(others) == len(every) - 1 else fit([*others, term]),
-        )
+        without = fit(others)
+        within = whole if len(others) == len(every) - 1 else fit([*others, term])
         if df := round(without.df_resid - within.df_resid):
             rows.append((term, df, max(0.0, float(without.ssr - within.ssr))))
     if len(rows) < len(sizes) or any(len(term) > 1 for term, _, _ in rows[: len(sizes)]):
@@ -136,9 +131,8 @@ def anova(
     chances = [
         stats.f.sf(f, df, whole.df_resid) for f, (_, df, _) in zip(ratios, rows, strict=True)
     ]
-    adjusted = extra("statsmodels.stats.multitest", "study").multipletests(chances, method="holm")[
-        1
-    ]
+    correct = extra("statsmodels.stats.multitest", "study").multipletests
+    adjusted = correct(chances, method="holm")[1]
     effects = []
     for (term, df, squares), f, p, holm in zip(rows, ratios, chances, adjusted, strict=True):
         groups = [values[cells[:, term[0]] == level] for level in range(sizes[term[0]])]

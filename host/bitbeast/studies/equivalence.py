@@ -39,10 +39,8 @@ def mean_and_interval(values: np.ndarray) -> tuple[float | None, list[float] | N
 
 def difference(ours: np.ndarray, theirs: np.ndarray, tail: float = ALPHA) -> list[float]:
     """Welch's interval for the difference of the means, with `tail` left out at each end."""
-    spreads, gap = (
-        [each.var(ddof=1) / len(each) for each in (ours, theirs)],
-        ours.mean() - theirs.mean(),
-    )
+    spreads = [each.var(ddof=1) / len(each) for each in (ours, theirs)]
+    gap = ours.mean() - theirs.mean()
     if not sum(spreads):
         return [float(gap)] * 2
     freedom = sum(spreads) ** 2 / (

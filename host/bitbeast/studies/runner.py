@@ -67,12 +67,11 @@ class StudyRunner:
             seeds = episode_seeds(
                 experiment, "training", 1 if experiment.race else experiment.episodes
             )
-            play(
-                task, [Job(genome := task.encoding.draw(rng), seeds[:1], task.training)]
-            )  # compiles
+            genome = task.encoding.draw(rng)
+            play(task, [Job(genome, seeds[:1], task.training)])  # so that compiling is not timed
             started = time.perf_counter()
             for _ in range(_PILOT_GENOMES):
-                genome = task.encoding.mutate(genome, rng)
+                genome = task.encoding.mutate(genome, rng)  # only for the time that it takes
                 play(task, [Job(task.encoding.draw(rng), seeds, task.training)])
             scored = (
                 experiment.candidates * experiment.validation_episodes + experiment.test_episodes

@@ -105,7 +105,10 @@ class Study:
         return runs
 
     def settings(self, number: int) -> dict[str, Any]:
-        """With the defaults of the day it began. Version 1 has only the keys that were given."""
+        """A run's keys, with the defaults that applied when the study began.
+
+        A study in version 1 of the store did not keep those, so it has only the keys it was given.
+        """
         given = self._given(number)
         if not self._resolved:
             return given

@@ -19,7 +19,8 @@ from bitbeast_model.protocol import Status
 from bitbeast_tools.process import announce
 
 _STEP_BITS, _FEWEST_SLOTS = 30, 64
-"""A short step on the wire. A round trip hides as many steps as fit in it."""
+"""A short step is so many bits on the wire. A batch has as many slots as there is time to send
+steps for in one round trip, and at least the fewest."""
 
 
 class _Slot(NamedTuple):

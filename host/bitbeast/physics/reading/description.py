@@ -83,16 +83,18 @@ def _limits(joint: Element) -> Limits:
         follows = Gearing(mimic.get("joint", ""), factor, offset)
     keys = ("passive", "armature", "stiffness", "rest")
     passive, armature, stiffness, rest = (number(joint, OURS, key) or 0.0 for key in keys)
-    own = follows, bool(passive or follows), number(joint, OURS, "start"), armature
     return Limits(
         name,
         kind,
-        None if endless else low,
-        None if endless else high,
-        abs(effort) or None,
-        abs(velocity) or None,
-        *own,
-        (stiffness, rest),
+        low=None if endless else low,
+        high=None if endless else high,
+        effort=abs(effort) or None,
+        velocity=abs(velocity) or None,
+        follows=follows,
+        passive=bool(passive or follows),
+        start=number(joint, OURS, "start"),
+        armature=armature,
+        spring=(stiffness, rest),
     )
 
 
@@ -176,7 +178,7 @@ def describe(files: Mapping[str, str], locked: Mapping[str, float]) -> Descripti
         for e in robot.findall("loop")
     )
     repairs = [*json.loads(files.get(REPAIRS, "[]")), *repair.sentences()]
-    found = solid, shapeless, anchored, grips, mass, repairs, loops
+    path, orientation = _unpacked(robot, files), xml.vector(robot, OURS, "orientation")
     return Description(
-        _unpacked(robot, files), joints, *found, xml.vector(robot, OURS, "orientation")
+        path, joints, solid, shapeless, anchored, grips, mass, repairs, loops, orientation
     )

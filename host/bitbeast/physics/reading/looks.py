@@ -12,7 +12,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from bitbeast.physics.model import Pose
 from bitbeast.physics.reading import elements as xml
 from bitbeast.physics.reading import meshes
 from bitbeast.physics.scene import Hull, Mesh, box, capsule, cylinder
@@ -117,7 +116,7 @@ def of_urdf(robot: Element, path: Path) -> Looks:
 
 
 def _geom(model: Any, number: int) -> Mesh | None:
-    from bitbeast.physics.mujoco import mujoco
+    from bitbeast.physics.mujoco import kind_of, pose_of
 
     geom = model.geom(number)
     size, material = geom.size, geom.matid[0]
@@ -125,7 +124,7 @@ def _geom(model: Any, number: int) -> Mesh | None:
     rgba = model.mat_rgba[material] if usual else geom.rgba
     if geom.group[0] >= _SHOWN_GROUPS or not rgba[3]:
         return None
-    match mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower():
+    match kind_of(geom):
         case "box":
             shape = _convex(box(*size))
         case "sphere":
@@ -142,7 +141,7 @@ def _geom(model: Any, number: int) -> Mesh | None:
             shape = Mesh(points, model.mesh_face[mesh.faceadr[0] :][: model.mesh_facenum[mesh.id]])
         case _:
             return None
-    pose = Pose(tuple(geom.pos.tolist()), tuple(np.roll(geom.quat, -1).tolist()))
+    pose = pose_of(geom.pos, geom.quat)
     unpainted = material < 0 and np.allclose(rgba, (0.5, 0.5, 0.5, 1))
     return Mesh(pose.apply(shape.points), shape.faces, "" if unpainted else _colour(rgba))
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from bitbeast.physics.model import Pose, rotation_of
-from bitbeast.physics.mujoco import mujoco
+from bitbeast.physics.mujoco import kind_of, mujoco, pose_of
 from bitbeast.physics.reading import elements as xml
 from bitbeast.physics.reading import looks
 from bitbeast.physics.reading.meshes import hull
@@ -17,10 +17,6 @@ from bitbeast_tools.errors import InputError
 
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
 _CONNECT, _COUPLE = int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_JOINT)
-
-
-def _pose(position: Any, quat: Any) -> Pose:
-    return Pose(tuple(position.tolist()), tuple(np.roll(quat, -1).tolist()))
 
 
 class _Writer:
@@ -95,9 +91,9 @@ class _Writer:
             m.geom(n) for n in own if m.geom_contype[n] or m.geom_conaffinity[n] or n in paired
         ]
         for geom in solid:
-            xml.place(collision := xml.add(link, "collision"), _pose(geom.pos, geom.quat))
+            xml.place(collision := xml.add(link, "collision"), pose_of(geom.pos, geom.quat))
             shape, size = xml.add(collision, "geometry"), geom.size
-            match kind := mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower():
+            match kind := kind_of(geom):
                 case "box":
                     xml.add(shape, kind, size=2 * size)
                 case "sphere":
@@ -123,7 +119,7 @@ class _Writer:
     def body(self, number: int) -> None:
         """URDF has one joint a link, at its origin, so further links may lie in between."""
         m, own, name = self.m, self.m.body(number), self.name(number)
-        link, centre = xml.add(self.robot, "link", name=name), _pose(own.ipos, own.iquat)
+        link, centre = xml.add(self.robot, "link", name=name), pose_of(own.ipos, own.iquat)
         xml.place(xml.weigh(link, own.mass[0], np.diag(own.inertia)), centre)
         self.shapes(link, number)
         joints = range(own.jntadr[0], own.jntadr[0] + own.jntnum[0])
@@ -133,7 +129,7 @@ class _Writer:
                 self.robot, xml.OURS, orientation=turn.as_euler("xyz", True, suppress_warnings=True)
             )
             return
-        parent, pose = self.name(own.parentid[0]), _pose(own.pos, own.quat)
+        parent, pose = self.name(own.parentid[0]), pose_of(own.pos, own.quat)
         for joint in joints:
             anchor, child = Pose(tuple(m.jnt_pos[joint].tolist())), name
             if joint != joints[-1] or any(anchor.position):

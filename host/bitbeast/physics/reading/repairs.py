@@ -17,14 +17,16 @@ from bitbeast_tools.errors import InputError
 _ENDLESS = 1000.0
 """Radians or metres between two limits that are meant as none."""
 _SLIDING = 0.1
+"""The most friction that a link has if it is meant to slide."""
 _FRAME, _GIMBAL = 1e-7, 1e-4
 """Of the robot's mass, for a link that marks a frame, and for one between two joints."""
-_WATER, _ROUNDING = 1000.0, 0.1
-"""kg/m3; and how far rounding may have taken a thin plate's inertia beyond the possible."""
+_WATER = 1000.0  # kg/m3
+_ROUNDING = 0.1
+"""How far rounding may have taken a thin plate's inertia beyond the possible."""
 
 
 def _stack(robot: Element, joint: Element, axes: list[tuple[str, int]]) -> None:
-    """In its place, joints of these types along those axes."""
+    """Replace `joint` by a chain of joints. `axes` has the type and the axis of each."""
     parent, name = xml.end(joint, "parent"), joint.get("name")
     robot.remove(joint)
     for place, (kind, axis) in enumerate(axes):
@@ -41,10 +43,8 @@ def _stack(robot: Element, joint: Element, axes: list[tuple[str, int]]) -> None:
 def _limits(joint: Element, repair: Repairs) -> None:
     if (limit := joint.find("limit")) is None:
         limit = xml.add(joint, "limit")
-    low, high, slides = (
-        *(number(joint, "limit", k) for k in ("lower", "upper")),
-        joint.get("type") == "prismatic",
-    )
+    low, high = (number(joint, "limit", key) for key in ("lower", "upper"))
+    slides = joint.get("type") == "prismatic"
     unset = not (low or high or number(joint, "limit", "velocity"))  # as a CAD exporter leaves them
     if joint.get("type") == "continuous":
         low = high = None
@@ -80,7 +80,7 @@ def _limits(joint: Element, repair: Repairs) -> None:
 
 
 def fix(joint: Element, angle: float) -> None:
-    """For good, at that angle."""
+    """Turn a movable joint into a fixed one, at that angle."""
     if angle:
         moved = Pose.along(
             xml.vector(joint, "axis", "xyz"), angle, joint.get("type") == "prismatic"
@@ -176,8 +176,22 @@ def _outlines(link: Element, hulls: Mapping[str, np.ndarray]) -> list[np.ndarray
     return found
 
 
+def _round_up_inertia(link: Element, mass: float, repair: Repairs) -> None:
+    """No real body has a moment that is below 0, or above the sum of the other two."""
+    least, middle, most = np.linalg.eigvalsh(inertia := xml.inertia_of(link))
+    excess = max(most - least - middle, -least)
+    if middle > 0 and -1e-9 * most < excess < _ROUNDING * most:
+        xml.weigh(link, mass, inertia + np.eye(3) * (excess + 1e-5 * most))
+        if excess > 1e-4 * most:
+            repair("the inertia was just beyond the possible, and is rounded up, on {}", link)
+
+
 def mend_masses(robot: Element, hulls: Mapping[str, np.ndarray], repair: Repairs) -> bool:
-    """Returns whether its base is part of the world."""
+    """Give each link a mass, and each motor an effort. Returns whether the base is anchored.
+
+    Links that fixed joints hold together form a group. A group with no mass at all gets that of
+    its shapes, at the density of the rest of the robot.
+    """
     from scipy.spatial import ConvexHull
 
     links, base = {link.get("name", ""): link for link in robot.findall("link")}, xml.base_of(robot)
@@ -216,34 +230,19 @@ def mend_masses(robot: Element, hulls: Mapping[str, np.ndarray], repair: Repairs
         raise InputError("none of its links has a mass or a shape")
     fixed = {name for group in groups if any(masses[each] for each in group) for name in group}
     for name, link in links.items():
-        if not masses[name]:
+        if masses[name]:
+            _round_up_inertia(link, masses[name], repair)
+        else:
             mass = total * (_GIMBAL if name in heads[1:] and name not in fixed else _FRAME)
             xml.weigh(link, mass, np.eye(3) * mass * 1e-3)
             repair("with no mass, these get next to none: {}", link)
-            continue
-        least, middle, most = np.linalg.eigvalsh(inertia := xml.inertia_of(link))
-        if (
-            middle > 0
-            and (excess := max(most - least - middle, -least)) > -1e-9 * most
-            and excess < _ROUNDING * most
-        ):
-            xml.weigh(link, masses[name], inertia + np.eye(3) * (excess + 1e-5 * most))
-            if excess > 1e-4 * most:
-                repair("the inertia was just beyond the possible, and is rounded up, on {}", link)
     if not anchored and not any(volumes.values()):
         repair("it has no shape to stand on, so it is fixed to the world")
         anchored = True
-    size = sum(math.hypot(*xml.vector(j, "origin", "xyz")) for j in robot.findall("joint")) / len(
-        heads
-    )
-    size += (
-        max(
-            (float(np.ptp(each, axis=0).max()) for own in shapes.values() for each in own),
-            default=0,
-        )
-        / 4
-    )
-    _efforts(robot, total * GRAVITY, size or 1.0, repair)
+    length = sum(math.hypot(*xml.vector(j, "origin", "xyz")) for j in robot.findall("joint"))
+    widths = [float(np.ptp(each, axis=0).max()) for own in shapes.values() for each in own]
+    lever = length / len(heads) + max(widths, default=0) / 4
+    _efforts(robot, total * GRAVITY, lever or 1.0, repair)
     return anchored
 
 
