@@ -8,7 +8,7 @@ import bitbeast
 from bitbeast.catalog import make_task, read_settings, resolve
 from bitbeast.physics.engine import Stepping
 from bitbeast.physics.engines import start_engine
-from bitbeast.physics.model import Pose, turn
+from bitbeast.physics.model import Pose, rotation_of, turn
 from bitbeast.physics.reading.bundle import bundle
 from bitbeast.physics.reading.description import describe
 from bitbeast.tasks.base import Trial
@@ -68,6 +68,23 @@ def test_both_engines_put_every_link_in_one_place(file):
             poses.append(np.reshape(engine.poses(), (-1, 7)))
     assert poses[0][:, :3] == pytest.approx(poses[1][:, :3], abs=1e-5)
     assert np.abs((poses[0][:, 3:] * poses[1][:, 3:]).sum(axis=1)) == pytest.approx(1)
+
+
+@engines
+def test_an_engine_gives_a_push_and_a_spin_in_the_worlds_frame(tmp_path, engine):
+    """Robots on MuJoCo use these from C, so no other test makes that engine's Python calls."""
+    model = task_of(tmp_path, engine=engine).body.model
+    with closing(start_engine(engine, model, Stepping(0.001, 1))) as world:
+        world.set_base(Pose((0, 0, 3), turn(2, 1.0)))
+        world.push((2, 0, 0))
+        world.advance(None)
+        assert world.base().position == pytest.approx((0.002, 0, 3), abs=1e-4)
+        world.set_joints([0.0] * len(model.joints), [5.0] * len(model.joints))
+        for _ in range(20):
+            before = rotation_of(world.base().rotation)
+            world.advance(None)
+        spin = (rotation_of(world.base().rotation) * before.inv()).as_rotvec() / 0.001
+        assert abs(spin).max() > 0.01 and world.spin() == pytest.approx(spin, abs=0.002)
 
 
 @engines
