@@ -257,6 +257,8 @@ def test_a_cell_gives_its_number_its_creature_and_its_own_report(visit, zoo):
         bitbeast.report("my zoo", cell=[9, 9])
     with pytest.raises(bitbeast.InputError, match="only a run has"):
         bitbeast.report(specimen, cell=cell)
+    with pytest.raises(bitbeast.InputError, match="only a study has"):
+        bitbeast.report("my zoo", log=True)
 
 
 def test_a_rover_leaves_a_trail(visit, rover):

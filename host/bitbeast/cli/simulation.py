@@ -58,7 +58,8 @@ def sim(
     if failures:
         raise bitbeast.BitbeastError(
             f"{len(failures)} of {len(cells)} benches failed. The same command repeats them; add "
-            "MODEL= and BITS= to pick one, and WAVES=1 for its waveforms"
+            "--model and --bits to pick one, and --waves for its waveforms "
+            "(with make, MODEL=, BITS= and WAVES=1)"
         )
 
 

@@ -50,6 +50,8 @@ def report(
         from bitbeast.views.reports.study_page import contents
 
         return _page("study.html", **contents(Path(source), measure, log))
+    if measure != "score" or log:
+        raise InputError("only a study has measures to analyse; leave out --measure and --log")
     from bitbeast.views.reports import run_page
 
     return _page("run.html", **run_page.contents(source, generation, cell))
