@@ -30,6 +30,11 @@ class Build:
     """As in `Top`."""
 
 
+def fmax_of(report: dict[str, Any]) -> float:
+    """The MHz of the slowest clock in nextpnr's report."""
+    return round(min(clock["achieved"] for clock in report["fmax"].values()), 2)
+
+
 def build(board: Board, design: wiring.Component, what: str) -> Build:
     """Build `design`, or find it in the cache. A design that misses timing is an error."""
     top = Top(board, design)
@@ -51,7 +56,7 @@ def build(board: Board, design: wiring.Component, what: str) -> Build:
     )
     report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
     clock_mhz = board.clock_hz / 1e6
-    fmax_mhz = round(min(clock["achieved"] for clock in report["fmax"].values()), 2)
+    fmax_mhz = fmax_of(report)
     if fmax_mhz < clock_mhz:
         raise BitbeastError(
             f"{what} reaches {fmax_mhz} MHz on the {board.name}, short of its {clock_mhz:g} MHz "

@@ -12,7 +12,7 @@ from bitbeast_model import Controller, Motor, Sensor, imu
 from bitbeast_model.documents import Document, check_version, lower_keys, parse_toml, read_text
 from bitbeast_model.hookup import NO_ORDER, PULSES, SPANS, Hookup, Imu, Input, Line, Output
 from bitbeast_model.protocol import BAUDS
-from bitbeast_tools.errors import InputError, unknown
+from bitbeast_tools.errors import InputError, about, unknown
 
 from .board import BUTTON
 from .pin_names import Pins
@@ -255,19 +255,17 @@ def _wired(
                 f"the {what} {end.name!r} is not mapped; "
                 f"add a table [{what}s.{json.dumps(end.name)}]"
             )
-        try:
+        with about(f"the {what} {end.name!r}"):
             entry = lower_keys(given[name])
             if (kind := str(entry.pop("kind", "")).strip().lower().replace("_", "-")) not in kinds:
                 raise InputError(unknown("kind", kind, kinds))
             found.append(wire(end, kind, kinds[kind].parse(entry)))
-        except InputError as error:
-            raise InputError(f"the {what} {end.name!r}: {error}") from None
     return found
 
 
 def read_pins(path: Path, controller: Controller, pins: Pins) -> Hookup:
     data, reader = parse_toml(read_text(path), path), _Reader(pins, controller.network.model.tick)
-    try:
+    with about(path):
         check_version(data, "pin file", VERSION)
         file = _File.parse(data)
         pins.sharing, on_board = file.shared_pins, str(file.arm).strip().lower() == BUTTON
@@ -282,7 +280,5 @@ def read_pins(path: Path, controller: Controller, pins: Pins) -> Hookup:
         if "analog" in kinds and not (spi or pins.built_in):
             raise InputError("an analog sensor needs a table [mcp3008], with cs, clk, din and dout")
         inertial = reader.imu(file.mpu6050 or _Mpu6050.parse({})) if "imu" in kinds else None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     spi = spi if "analog" in kinds else []
     return Hookup(inputs, outputs, arm, file.baud or pins.baud, spi, inertial, led)

@@ -12,6 +12,7 @@ from bitbeast_tools.cache import cached
 from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.yowasp import tool_version, yosys, yowasp
 
+from .build import fmax_of
 from .catalog import DEFAULT_BOARD, find_board
 
 _FULLEST = 0.92
@@ -74,9 +75,7 @@ def measure(design: Shell, name: str = "controller", place: bool = False) -> dic
         recipe=(script, place, options, [tool_version(tool) for tool in board.tools]),
         doing="Synthesising and placing the controller (under a minute)" * place,
     )
-    fmax = None
-    if (report := folder / "report.json").exists():
-        clocks = json.loads(report.read_bytes())["fmax"].values()
-        fmax = round(min(clock["achieved"] for clock in clocks), 2)
+    report = folder / "report.json"
+    fmax = fmax_of(json.loads(report.read_bytes())) if report.exists() else None
     timing = {"cycles_per_tick": design.cycles, "least_clock_mhz": design.least_clock_mhz}
     return _cells(folder, name) | {"fmax_mhz": fmax} | timing

@@ -24,9 +24,6 @@ class Port:
     socket: str
     interface: int
 
-    def is_at(self, name: str) -> bool:
-        return Path(name).resolve() == Path(self.name).resolve()
-
     def is_on(self, board: Board, trusted: bool = False) -> bool:
         """It is `trusted` if the user has said that this is the board's port."""
         usb = board.usb
@@ -52,6 +49,12 @@ def ports() -> list[Port]:
             marks = (info.vid, info.pid), info.product or "", info.serial_number or None
             found.append(Port(info.device, *marks, socket, interface))
     return found
+
+
+def _port_at(name: str) -> Port | None:
+    """`name` may be a link to it."""
+    path = Path(name).resolve()
+    return next((port for port in ports() if Path(port.name).resolve() == path), None)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def look_for(name: str | None) -> list[Attached]:
 
 def board_at(name: str, kind: str | None = None) -> Attached | None:
     """The board behind a port that the user has named. Its chip's other port is refused."""
-    named = next((port for port in ports() if port.is_at(name)), None)
+    named = _port_at(name)
     for one in attached([find_board(kind)] if kind else known_boards().values(), bool(kind)):
         if one.port == named:
             return one
@@ -93,7 +96,7 @@ def board_at(name: str, kind: str | None = None) -> Attached | None:
 
 def tracker(name: str) -> Callable[[], str | None] | None:
     """A function that gives the present name of the USB device now at `name`, if there is one."""
-    ours = next((port for port in ports() if port.is_at(name)), None)
+    ours = _port_at(name)
     if ours is None:
         return None
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from textwrap import wrap
 
-from bitbeast_model.tracing import Program, Span, Traced
+from bitbeast_model.tracing import Program, Span, Traced, magnitude_bits
 
 _INFIX = {
     "add": "+",
@@ -24,10 +24,7 @@ def c_type(*spans: Span | None, narrowest: int = 32) -> str:
     """The narrowest type that holds every one of `spans`."""
     if None in spans:
         return "double"
-    needed = max(
-        ((~end if end < 0 else end).bit_length() + 1 for span in spans for end in span or ()),
-        default=1,
-    )
+    needed = 1 + magnitude_bits(0, *(end for span in spans for end in span or ()))
     return f"int{next(bits for bits in (8, 16, 32, 64) if bits >= max(needed, narrowest))}_t"
 
 

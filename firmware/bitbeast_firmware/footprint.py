@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +10,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from bitbeast_tools.cache import cached, packaged
+from bitbeast_tools.compiler import ZIG
 from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.process import LOG, run
 
@@ -40,9 +40,7 @@ def on_cortex_m0(files: Mapping[str, str], name: str) -> dict[str, int]:
     folder = cached(
         "footprint",
         _with_state(files, name),
-        lambda folder: run(
-            "the compiler", [sys.executable, "-m", "ziglang", *flags.split()], folder
-        ),
+        lambda folder: run("the compiler", [*ZIG, *flags.split()], folder),
         recipe=(flags, version("ziglang")),
     )
     return dict(zip(("flash_bytes", "ram_bytes"), _sizes(folder / "whole.o"), strict=True))

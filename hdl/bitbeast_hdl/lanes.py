@@ -10,10 +10,11 @@ from amaranth.lib.wiring import In, Out
 from bitbeast_model.core import Core
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.fixed_point import gate
+from bitbeast_model.operations import sum_tree
 from bitbeast_model.programs import synapse_terms, trace
 from bitbeast_model.tracing import Program, variable
 
-from .lowering import sum_tree, width
+from .lowering import width
 from .memories import layout, ram
 from .pipeline import Pipeline, delayed
 
@@ -23,15 +24,7 @@ def row_pipeline(model: NeuronModel, count: int) -> Pipeline:
     """From `count` synapses and their signals to a sum for each kind of link."""
     lanes = []
     for lane in range(count):
-        terms = synapse_terms(
-            model,
-            variable(f"{lane}.kind", (0, len(model.links) - 1)),
-            variable(f"{lane}.weight", model.synapse_weight.span),
-            {
-                key: variable(f"{lane}.signal.{key}", model.variables[key].span)
-                for key in model.emits
-            },
-        )
+        terms = synapse_terms(model, f"{lane}.")
         used = variable(f"{lane}.used", (0, 1))
         lanes.append({kind: gate(used, term) for kind, term in terms.items()})
     sums = {kind: sum_tree([terms[kind] for terms in lanes]) for kind in model.links}

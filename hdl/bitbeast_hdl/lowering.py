@@ -6,7 +6,7 @@ Multipliers are built from LUTs: nextpnr does not time paths through an iCE40 DS
 from collections.abc import Sequence
 
 from bitbeast_model.operations import Value, lookup, select, sum_tree
-from bitbeast_model.tracing import Program, Span, Traced
+from bitbeast_model.tracing import Program, Span, Traced, magnitude_bits
 
 _CHAIN = 4
 """Conditional additions in a row. An add-or-keep takes one LUT a bit, and a tree of adders two."""
@@ -14,7 +14,7 @@ _CHAIN = 4
 
 def width(span: Span) -> int:
     """Bits that hold every value of `span`, a sign bit included if it needs one."""
-    return max((~end if end < 0 else end).bit_length() for end in span) + (span[0] < 0)
+    return magnitude_bits(*span) + (span[0] < 0)
 
 
 def lower(program: Program) -> Program:

@@ -97,8 +97,6 @@ class Mcp3008(wiring.Component):
 
     def __init__(self, clock_hz: int, channels: Sequence[int]) -> None:
         self._half, self._channels = max(3, math.ceil(clock_hz / SPI_HZ / 2)), channels
-        self.round = 36 * self._half * len(channels)
-        """Clocks in which every channel is converted."""
         pins = {
             "cs": Out(1, init=1),
             "sclk": Out(1),

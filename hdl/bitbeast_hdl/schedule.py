@@ -15,12 +15,12 @@ from .lowering import width
 STAGE_NS = 33
 """Logic allowed in one stage, by the estimates below. They are for the slowest part, an iCE40UP."""
 _LUT_NS, _CARRY_NS, _BLOCK_NS = 3.5, 0.3, 5
-_LARGEST_LUT_TABLE = 2600
+LARGEST_LUT_TABLE = 2600
 """Bits. A larger table goes into block RAM, whose output comes a stage after its address."""
 
 
 def in_block_ram(node: Traced) -> bool:
-    return node.op == "lookup" and len(node.data) * width(node.bounds) > _LARGEST_LUT_TABLE
+    return node.op == "lookup" and len(node.data) * width(node.bounds) > LARGEST_LUT_TABLE
 
 
 def nanoseconds(node: Traced) -> float:

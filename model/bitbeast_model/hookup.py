@@ -12,7 +12,7 @@ from .controller import Controller
 from .operations import Value, clamp, lookup, saturate, select
 from .scaling import Affine, Sensor
 from .tracing import Program, Span, variable
-from .unrolled import state_name
+from .unrolled import motor_signals
 
 DEBOUNCE_SECONDS, SERVO_SECONDS, RELEASED_SECONDS = 0.005, 0.02, 0.02
 """The last is how long the button must have been up, so that a stuck one arms nothing."""
@@ -163,10 +163,8 @@ class Hookup(NamedTuple):
 
     def driving(self, controller: Controller, a_second: int, full_duty: int) -> Program:
         """From the neurons' variables to each `drive_I`: a pulse's length, or a signed duty."""
-        model, outputs, drives = controller.network.model, controller.network.wiring.outputs, {}
-        steps = controller.steps(
-            [variable(state_name(n, model.motor), model.signal.span) for n in outputs.tolist()]
-        )
+        model, drives = controller.network.model, {}
+        steps = controller.steps(motor_signals(controller.network))
         motors = zip(controller.motors, steps, self.outputs, strict=True)
         for n, (motor, step, wired) in enumerate(motors):
             servo = wired.kind == "servo"

@@ -9,16 +9,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .tracing import ModelError, Traced, lift, monotonic
+from .tracing import ModelError, Traced, lift, monotonic, unlift
 
 Value = Any
 """An integer, a float, or a traced stand-in for either."""
 
 
 def select(condition: Value, if_true: Value, if_false: Value) -> Value:
-    if isinstance(condition, Traced) and condition.op == "const":
-        condition = condition.data
-    if not isinstance(condition, Traced):
+    if not isinstance(condition := unlift(condition), Traced):
         return if_true if condition else if_false
     a, b = lift(if_true), lift(if_false)
     span = a.span and b.span and (min(a.span[0], b.span[0]), max(a.span[1], b.span[1]))
@@ -86,9 +84,7 @@ def sum_tree(terms: Sequence[Value]) -> Value:
 
 def lookup(table: Sequence[float], index: Value) -> Value:
     """`table[index]`, for a table of constants."""
-    if isinstance(index, Traced) and index.op == "const":
-        index = index.data
-    if not isinstance(index, Traced):
+    if not isinstance(index := unlift(index), Traced):
         return table[int(index)]
     if index.span:
         low, high = index.span

@@ -30,10 +30,11 @@ class Programs:
     """Equal for two models exactly when one's core can run the other's networks."""
 
 
-def synapse_terms(
-    model: NeuronModel, kind: Value, weight: Value, signals: Mapping[str, Value]
-) -> dict[str, Value]:
-    """What one link adds to each kind's total."""
+def synapse_terms(model: NeuronModel, prefix: str = "") -> dict[str, Value]:
+    """What one link adds to each kind's total. The names of its inputs begin with `prefix`."""
+    kind = variable(f"{prefix}kind", (0, len(model.links) - 1))
+    weight = variable(f"{prefix}weight", model.synapse_weight.span)
+    signals = {k: variable(f"{prefix}signal.{k}", model.variables[k].span) for k in model.emits}
     terms = {name: model.term(name, weight, signals[g.signal]) for name, g in model.links.items()}
     if len(terms) == 1:
         return terms
@@ -43,14 +44,7 @@ def synapse_terms(
 @cache
 def trace(model: NeuronModel) -> Programs:
     emitted = {name: model.variables[name] for name in model.emits}
-    synapse = Program.of(
-        synapse_terms(
-            model,
-            variable("kind", (0, len(model.links) - 1)),
-            variable("weight", model.synapse_weight.span),
-            {name: variable(f"signal.{name}", field.span) for name, field in emitted.items()},
-        )
-    )
+    synapse = Program.of(synapse_terms(model))
     totals = {kind: _total(term.span) for kind, term in synapse.outputs.items()}
     gathered: dict[str, Traced] = {}
     for kind, gather in model.links.items():

@@ -20,6 +20,11 @@ Span = tuple[int, int]
 _WIDEST = 62
 
 
+def magnitude_bits(*numbers: int) -> int:
+    """Bits that hold each of `numbers` in two's complement, not counting the sign bit."""
+    return max((~number if number < 0 else number).bit_length() for number in numbers)
+
+
 class ModelError(InputError):
     """A neuron model's definition cannot be turned into C or gateware."""
 
@@ -107,7 +112,7 @@ class Traced:
 
     def _bitwise(self, op: str, other: Any) -> Traced:
         ends = (*self.bounds, *lift(other).bounds)
-        size = 1 << max((~end if end < 0 else end).bit_length() for end in ends)
+        size = 1 << magnitude_bits(*ends)
         return _node(op, (self, lift(other)), (-size if min(ends) < 0 else 0, size - 1))
 
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
@@ -144,6 +149,11 @@ def lift(value: Any) -> Traced:
     if isinstance(value, float):
         return Traced("const", (), None, float(value))
     return Traced("const", (), (operator.index(value),) * 2, operator.index(value))
+
+
+def unlift(value: Any) -> Any:
+    """A constant node as its number. Any other value is returned as it is."""
+    return value.data if isinstance(value, Traced) and value.op == "const" else value
 
 
 def variable(name: str, span: Span | None) -> Traced:

@@ -8,7 +8,9 @@ from .controller import Controller
 from .core import check_integer
 from .golden import Golden
 from .links import Address, AnyOf
+from .network import Network
 from .operations import Value, lookup, sum_tree
+from .scaling import Motor
 from .tracing import Program, Traced, variable
 
 _SMALL_TABLE = 16
@@ -17,6 +19,12 @@ _SMALL_TABLE = 16
 
 def state_name(neuron: int, name: str) -> str:
     return f"n{neuron}_{name}"
+
+
+def motor_signals(network: Network) -> list[Traced]:
+    """For each output, its neuron's motor signal, as an input of a program."""
+    model, outputs = network.model, network.wiring.outputs.tolist()
+    return [variable(state_name(n, model.motor), model.signal.span) for n in outputs]
 
 
 @dataclass(frozen=True)
@@ -122,15 +130,10 @@ def unroll(controller: Controller, seed: int, *, tabulate: bool) -> Unrolled:
         f"level_{index}": sensor.level(variable(f"reading_{index}", (0, sensor.full(top))), top)
         for index, sensor in enumerate(controller.sensors)
     }
-    outputs = [
-        variable(state_name(n, model.motor), model.signal.span)
-        for n in network.wiring.outputs.tolist()
-    ]
+    steps = controller.steps(motor_signals(network))
     commands = {
         f"command_{index}": _command(motor, step, top, tabulate)
-        for index, (motor, step) in enumerate(
-            zip(controller.motors, controller.steps(outputs), strict=True)
-        )
+        for index, (motor, step) in enumerate(zip(controller.motors, steps, strict=True))
     }
     return Unrolled(
         controller,
@@ -143,7 +146,7 @@ def unroll(controller: Controller, seed: int, *, tabulate: bool) -> Unrolled:
     )
 
 
-def _command(motor: Value, step: Traced, top: int, tabulate: bool) -> Value:
+def _command(motor: Motor, step: Traced, top: int, tabulate: bool) -> Value:
     if tabulate and step.bounds[1] < _SMALL_TABLE:
         return lookup([motor.command(code, top) for code in range(step.bounds[1] + 1)], step)
     return motor.command(step, top)

@@ -14,7 +14,7 @@ from bitbeast_tools.cache import cached, packaged
 from bitbeast_tools.errors import BitbeastError
 from bitbeast_tools.yowasp import tool_version, yosys, yosys_share
 
-_PATIENCE = 100_000
+PATIENCE = 100_000
 """Clocks that one call runs for, at most, after its last byte."""
 _LONGEST_ANSWER = 200
 """Calls that `Conversation` waits for a reply."""
@@ -57,7 +57,7 @@ class Compiled:
         weakref.finalize(self, lib.board_free, self._board)
         self.divisor, self.idle = divisor, False
 
-    def run(self, data: bytes, patience: int = _PATIENCE) -> bytes:
+    def run(self, data: bytes, patience: int = PATIENCE) -> bytes:
         """Send `data` and return what came back. Unless `idle`, call again for more."""
         idle = self._library.board_run(self._board, self.divisor, data, len(data), patience)
         self.idle = bool(idle)

@@ -1,24 +1,28 @@
 """A Verilog bench for the array as a part. It replays frames that the golden model checked."""
 
+from pathlib import Path
+
 from bitbeast_boards import Board
 from bitbeast_hdl.uart import BYPASS
 from bitbeast_model import framing
 from bitbeast_model.core import Core
 from bitbeast_model.network import TIMINGS
 
-from .compiled import Compiled, Conversation, compile_design
+from .compiled import PATIENCE, Compiled, Conversation, compile_design
 from .exercise import Exercise, perform
 
-_PATIENCE = 1_000_000
+_TIMEOUT = 1_000_000
 """Clocks that the bench waits for a byte."""
 
 
 class _Recorded(Compiled):
-    """`calls` has a call of the bench's for each byte."""
+    """`calls` has a line of Verilog for each byte: `give` if it was sent, or `want` if heard."""
 
-    calls: list[str]
+    def __init__(self, library: Path) -> None:
+        super().__init__(library, BYPASS)
+        self.calls: list[str] = []
 
-    def run(self, data: bytes, patience: int = 100_000) -> bytes:
+    def run(self, data: bytes, patience: int = PATIENCE) -> bytes:
         heard = super().run(data, patience)
         self.calls += [
             f"{task}(8'h{byte:02x});"
@@ -30,7 +34,7 @@ class _Recorded(Compiled):
 
 def test_bench(sized_for: Board, core: Core, name: str) -> str:
     library = compile_design(sized_for.design(core, BYPASS), str(core.model))
-    (board := _Recorded(library, BYPASS)).calls = []
+    board = _Recorded(library)
     conversation = Conversation(board)
     for seed, timing in enumerate(TIMINGS):
         perform(Exercise(core, seed, timing).run(networks=2, rounds=3), conversation.exchange)
@@ -66,7 +70,7 @@ module {name}_tb;
         begin
             repeat (heard % 3) @(negedge clk);
             for (waited = 0; out_valid !== 1; waited = waited + 1) begin
-                if (waited == {_PATIENCE}) $fatal(1, "FAIL: byte %0d never came", heard);
+                if (waited == {_TIMEOUT}) $fatal(1, "FAIL: byte %0d never came", heard);
                 @(negedge clk);
             end
             if (out_data !== value)

@@ -11,6 +11,7 @@ from .errors import BitbeastError
 from .process import run
 
 LIBRARY = "library.so"
+ZIG = sys.executable, "-m", "ziglang"
 
 # A result must not depend on the processor, so there is no fused multiply-add. A cluster's machines
 # may share one cache, so only the flags of vectors.py allow instructions beyond the baseline.
@@ -28,7 +29,7 @@ def compile_library(folder: Path, source: str, flags: Sequence[str] = ()) -> Non
     """Compile one file in `folder` to `LIBRARY`. C++ exports only the names that it marks."""
 
     def zig(driver: str, *arguments: str) -> None:
-        run("the compiler", [sys.executable, "-m", "ziglang", driver, *_FLAGS, *arguments], folder)
+        run("the compiler", [*ZIG, driver, *_FLAGS, *arguments], folder)
 
     linking = ("-shared", "-o", LIBRARY, "-lm")
     if source.endswith(".c"):
@@ -62,20 +63,15 @@ def riscv_binary(
 
     `runtime` links the compiler's own library, which has software floating point.
     """
-    zig = [sys.executable, "-m", "ziglang"]
     flags = (
         "-target riscv32-freestanding -mcpu=generic_rv32+m -std=gnu99 -Os -g0 -I. -ffreestanding"
     )
 
     def build(folder: Path) -> None:
-        linking = [
-            "-Wl,--gc-sections" if runtime else "-nostdlib",
-            f"-Wl,-T,{layout}",
-            "-o",
-            "rom.elf",
-        ]
-        run("the compiler", [*zig, "cc", *flags.split(), main, *linking], folder)
-        run("objcopy", [*zig, "objcopy", "-O", "binary", "rom.elf", "rom.bin"], folder)
+        libraries = "-Wl,--gc-sections" if runtime else "-nostdlib"
+        linking = libraries, f"-Wl,-T,{layout}", "-o", "rom.elf"
+        run("the compiler", [*ZIG, "cc", *flags.split(), main, *linking], folder)
+        run("objcopy", [*ZIG, "objcopy", "-O", "binary", "rom.elf", "rom.bin"], folder)
 
     recipe = main, flags, runtime, version("ziglang")
     folder = cached("riscv", sources, build, recipe=recipe, doing=f"Compiling {what} (once)")

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from bitbeast_model.operations import Value
-from bitbeast_model.tracing import Program, Span, Traced, lift, variable
+from bitbeast_model.tracing import Program, Span, Traced, lift, unlift, variable
 
 from ..lowering import width
 from ..schedule import STAGE_NS, nanoseconds
@@ -45,10 +45,7 @@ def bits(x: Value) -> int:
 
 def both(*conditions: Value) -> Value:
     """Their `and`, without those that always hold."""
-    known = [
-        each.data if isinstance(each, Traced) and each.op == "const" else each
-        for each in conditions
-    ]
+    known = list(map(unlift, conditions))
     if not all(each for each in known if not isinstance(each, Traced)):
         return 0
     traced = [each for each in known if isinstance(each, Traced)]
@@ -116,9 +113,7 @@ class Machine:
         return register
 
     def named(self, name: str, value: Value, remark: str = "") -> Value:
-        if not isinstance(value, Traced) or value.op in ("const", "input"):
-            return value
-        if value.op == "named":
+        if not isinstance(value, Traced) or value.op in ("const", "input", "named"):
             return value
         return Traced("named", (value,), value.span, self.claim(name, remark))
 

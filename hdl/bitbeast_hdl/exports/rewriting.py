@@ -8,7 +8,7 @@ from typing import Any
 
 from bitbeast_model.definition import NeuronModel
 from bitbeast_model.operations import Value, lookup, maximum, minimum, select, staircase
-from bitbeast_model.tracing import Program, Traced, lift
+from bitbeast_model.tracing import Program, Traced, lift, unlift
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "xor", "lt", "le", "eq")},
@@ -108,7 +108,7 @@ def specialise(
             )
         else:
             sums[node], origins[node] = (
-                held(again(node, [_plain(built(arg)) for arg in node.args])),
+                held(again(node, [unlift(built(arg)) for arg in node.args])),
                 frozenset(),
             )
     return {name: built(node) for name, node in program.outputs.items()}
@@ -136,10 +136,6 @@ def tabulated(values: Mapping[str, Value]) -> Mapping[str, Value]:
     least, most = inputs[0].bounds
     columns = zip(*(at(max(least, number)) for number in range(most + 1)), strict=True)
     return {name: lookup(own, inputs[0]) for name, own in zip(values, columns, strict=True)}
-
-
-def _plain(value: Value) -> Value:
-    return value.data if isinstance(value, Traced) and value.op == "const" else value
 
 
 @cache

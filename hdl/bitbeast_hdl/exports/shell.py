@@ -7,20 +7,18 @@ from typing import Any
 
 from bitbeast_model.operations import Value, wrap
 from bitbeast_model.tracing import Program, Traced, lift
-from bitbeast_model.unrolled import Unrolled, state_name
+from bitbeast_model.unrolled import Unrolled, motor_signals, state_name
 from bitbeast_tools.names import identifiers, prose, remark
 
 from ..lowering import lower, width
+from ..schedule import LARGEST_LUT_TABLE
 from .machine import Machine, Port, Table, negation
 from .rewriting import again, title
-
-_LARGEST_LUT_TABLE = 2600
-"""Bits. A larger table goes into block RAM."""
 
 
 def tabled(entries: tuple[int | None, ...], labels: tuple[str, ...] = ()) -> Table:
     used = [each for each in entries if each is not None]
-    return Table(entries, labels, len(used) * width((min(used), max(used))) > _LARGEST_LUT_TABLE)
+    return Table(entries, labels, len(used) * width((min(used), max(used))) > LARGEST_LUT_TABLE)
 
 
 class Shell(Machine):
@@ -32,9 +30,7 @@ class Shell(Machine):
         self.neurons = identifiers(controller.neurons)
         self.motors = identifiers(motor.name for motor in controller.motors)
         self.top = top = self.model.signal.top
-        self.driving = [
-            state_name(n, self.model.motor) for n in self.network.wiring.outputs.tolist()
-        ]
+        self.driving = [each.data for each in motor_signals(self.network)]
         """The variables that the motors follow."""
         firsts = controller.steps([unrolled.first[key] for key in self.driving])
         self.first_steps = list(map(int, firsts))
