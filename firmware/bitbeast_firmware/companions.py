@@ -52,11 +52,8 @@ int main(void) {{
 
 
 def sketch(unrolled: Unrolled, name: str) -> str:
-    controller, upper, (sensors, motors) = (
-        unrolled.controller,
-        name.upper(),
-        constants(unrolled, name),
-    )
+    controller, upper = unrolled.controller, name.upper()
+    sensors, motors = constants(unrolled, name)
     top = controller.network.model.signal.top
     reads = "".join(
         f"    readings[{word}] = {name}_reading({word}, {(sensor.low + sensor.high) / 2:g});"

@@ -180,10 +180,9 @@ def _functions(unrolled: Unrolled, hookup: Hookup) -> str:
         targets: Mapping[str, str] = {key: f"{places[key]} =" for key in program.outputs}
         return indented(statements(program, places, targets, dialect))
 
-    sensing, driving, levels = map(
-        body,
-        (hookup.sensing(controller), hookup.driving(controller, 10**6, _FULL_DUTY), unrolled.sense),
-    )
+    sensing = body(hookup.sensing(controller))
+    driving = body(hookup.driving(controller, 10**6, _FULL_DUTY))
+    levels = body(unrolled.sense)
     packing = [f"pack(bytes, at, {places[key]}, {width});" for key, width in fields.items()]
     return f"""{FLASH}
 {"".join(f"{line}{chr(10)}" for line in dialect.definitions)}
@@ -225,9 +224,8 @@ def _legend(unrolled: Unrolled, hookup: Hookup) -> list[str]:
     for end, own in zip(controller.sensors + controller.motors, wired, strict=True):
         roles = zip(own.pins, _ROLES.get(own.kind, (own.kind,)), strict=False)
         rows += [(pin, f"{remark(end.name)}: {role}") for pin, role in roles]
-        rows += [("Serial", f"{remark(end.name)}: the next byte of a packet")] * (
-            own.kind == "byte"
-        )
+        if own.kind == "byte":
+            rows.append(("Serial", f"{remark(end.name)}: the next byte of a packet"))
     return [f" *   {pin:10}{what}" for pin, what in rows]
 
 

@@ -64,11 +64,8 @@ def constants(unrolled: Unrolled, name: str) -> tuple[list[str], list[str]]:
 
 def _conversions(unrolled: Unrolled, name: str) -> str:
     """`Sensor.reading` and `Motor.exponent` in C. They cost nothing unless called."""
-    controller, upper, top = (
-        unrolled.controller,
-        name.upper(),
-        unrolled.controller.network.model.signal.top,
-    )
+    controller, upper = unrolled.controller, name.upper()
+    top = controller.network.model.signal.top
     sensors, motors = constants(unrolled, name)
     readings = [
         f"case {word}: share = (value - {(s.low + s.high) / 2!r}) / {float(s.high - s.low)!r}; "
@@ -169,11 +166,8 @@ void {name}_step({name}_state *state, const uint16_t *readings, int16_t *command
 
 def _iteration(unrolled: Unrolled, name: str) -> list[str]:
     network = unrolled.controller.network
-    neurons, timing, bits = (
-        network.wiring.neurons,
-        network.schedule.timing,
-        network.model.noise_bits,
-    )
+    neurons, timing = network.wiring.neurons, network.schedule.timing
+    bits = network.model.noise_bits
     noise = f"(uint16_t)(draw(state) >> {32 - bits})" if bits else "0"
     old = "&old" if timing == "sync" else "state"
     calls = {n: f"update_{n}({old}, state, levels, {noise});" for n in unrolled.updates}
@@ -248,9 +242,9 @@ def source(unrolled: Unrolled, name: str) -> str:
 """
     first = [f"state->generator = {unrolled.generator}UL;"] * unrolled.draws
     first += [f"state->{key} = {code};" for key, code in unrolled.first.items()]
-    iterations = str(schedule.iterations) + f" + below(state, {schedule.jitter + 1})" * bool(
-        schedule.jitter
-    )
+    iterations = str(schedule.iterations)
+    if schedule.jitter:
+        iterations += f" + below(state, {schedule.jitter + 1})"
     step = [
         f"uint8_t levels[{max(1, len(controller.sensors))}] = {{0}};",
         "sense(readings, levels);",

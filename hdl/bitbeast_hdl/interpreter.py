@@ -44,11 +44,8 @@ class Interpreter(wiring.Component):
 
     def _propose(self, m: Module) -> Any:
         """Offer DEFINE's operands to the slot table. Returns whether they are possible."""
-        given, proposal, capacity = (
-            self._operand(DEFINITION),
-            self._table.proposal,
-            self._core.capacity,
-        )
+        given, proposal = self._operand(DEFINITION), self._table.proposal
+        capacity = self._core.capacity
         signals = given.neurons + given.inputs
         m.d.comb += [proposal[key].eq(given[key]) for key in DEFINITION.widths if key != "inputs"]
         m.d.comb += proposal.signals.eq(signals)

@@ -49,9 +49,8 @@ def nanoseconds(node: Traced) -> float:
 
 def _gaps(nodes: list[Traced]) -> Iterator[tuple[Traced, Traced, int]]:
     """Pairs of nodes, with the stages by which the second must follow the first."""
-    paths: dict[
-        Traced, dict[Traced, float]
-    ] = {}  # the longest, from each node that may share a stage
+    # The longest delay to each node, from each earlier one that may share its stage.
+    paths: dict[Traced, dict[Traced, float]] = {}
     for node in nodes:
         own = paths[node] = {node: nanoseconds(node)}
         for arg in filter(paths.__contains__, node.args):

@@ -54,9 +54,7 @@ class Telemetry:
             parts = parts if header["part"] else {}
             parts[header["tick"], header["part"]] = body[HEADER.size :]
             if list(parts) == [(header["tick"], part) for part in range(self.parts)]:
-                codes, size = (
-                    list(self.word.unpack(b"".join(parts.values())).values()),
-                    len(self._variables),
-                )
+                codes = list(self.word.unpack(b"".join(parts.values())).values())
+                size = len(self._variables)
                 states = [codes[at : at + size] for at in range(self._inputs, len(codes), size)]
                 yield Report(header["tick"], bool(header["armed"]), codes[: self._inputs], states)

@@ -50,9 +50,8 @@ class Unrolled:
     def draws(self) -> bool:
         """Whether anything depends on the generator."""
         network = self.controller.network
-        return bool(network.model.noise_bits or network.schedule.jitter) or (
-            network.schedule.timing == "async"
-        )
+        at_random = network.schedule.timing == "async"
+        return bool(network.model.noise_bits or network.schedule.jitter or at_random)
 
     def golden(self) -> Golden:
         return Golden(self.controller.network, self.seed)

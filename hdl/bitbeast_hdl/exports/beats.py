@@ -42,8 +42,7 @@ class Beats(Shell):
     def __init__(self, unrolled: Unrolled, beat: int) -> None:
         super().__init__(unrolled)
         self.section(
-            "Sequence",
-            f"The `at_` flags are high by turns, each for a beat of {beat} clocks.",
+            "Sequence", f"The `at_` flags are high by turns, each for a beat of {beat} clocks."
         )
         self.beat, self.count = beat, self.register("count", (0, beat - 1), "the clocks of a beat")
         self.set(self.count, 0, self.in_ready)
@@ -53,16 +52,16 @@ class Beats(Shell):
         self.set(begun, self.taken | begun & negation(self.ending))
         self._ends: dict[str, Value] = {}
         self._phases, self._leads, self.beats = list[Phase](), begun, 1
-        self.latest = begun
 
     def phase(self, name: str) -> Traced:
+        """Add a phase after the latest one, and return the flag that is high during it."""
         section, remark = self._section, _DOINGS.get(name.rpartition("_")[2], "")
         self.section("Sequence")
-        self.latest = self.register(f"at_{name}", (0, 1), remark, first=0)
-        self._phases.append(Phase(self.latest, [self._leads]))
-        self._leads, self.beats = self.latest, self.beats + 1
+        active = self.register(f"at_{name}", (0, 1), remark, first=0)
+        self._phases.append(Phase(active, [self._leads]))
+        self._leads, self.beats = active, self.beats + 1
         self.section(section)
-        return self.latest
+        return active
 
     def end_of(self, phase: Value) -> Value:
         if phase.data not in self._ends:
@@ -91,11 +90,8 @@ class Beats(Shell):
         with self.loop(times, lambda: negation(last)):
             yield
             if times > 1:
-                self.set(
-                    counter,
-                    narrowed(select(last, 0, counter + 1), counter.bounds),
-                    self._leads & self.ending,
-                )
+                following = narrowed(select(last, 0, counter + 1), counter.bounds)
+                self.set(counter, following, self._leads & self.ending)
 
     def close(self) -> None:
         for phase in self._phases:
@@ -121,25 +117,19 @@ class Beats(Shell):
     def _steady(
         self, name: str, values: Mapping[str, Value], remark: str = "", spare: bool = False
     ) -> dict[str, Any]:
-        """With `spare`, they are needed only as the next phase ends."""
+        """Add the logic, and phases in which it settles. With `spare`, the next phase is one."""
         results, clocks = self.logic(name, Program.of(values), remark=remark)
         self.wait(name, clocks + (1 - self.beat if spare else 1))
         return results
 
     def _product(self, name: str, a: Traced, b: Traced) -> Value:
         """By shifting and adding, from the lowest bit of `b`."""
-        if (
-            min(
-                a,
-                b,
-                key=lambda x: (
-                    x.bounds[0] < 0,
-                    bits(x) > self.beat,
-                    -bits(x) if bits(a) + bits(b) > 16 else bits(x),
-                ),
-            )
-            is a
-        ):
+
+        def cost_as_digits(x: Traced) -> tuple[bool, bool, int]:
+            size = -bits(x) if bits(a) + bits(b) > 16 else bits(x)
+            return x.bounds[0] < 0, bits(x) > self.beat, size
+
+        if cost_as_digits(a) <= cost_as_digits(b):
             a, b = b, a
         size = bits(b)
         if size > self.beat:
@@ -167,11 +157,8 @@ class Beats(Shell):
     def _search(self, name: str, thresholds: tuple[int, ...], x: Traced) -> Value:
         """One threshold a clock. The carry of a sum says whether `x` has reached it."""
         while x.op in ("min", "max") and x.args[1].op == "const":  # the thresholds clamp it anyway
-            if (
-                thresholds[0] <= x.args[1].data
-                if x.op == "max"
-                else x.args[1].data < thresholds[-1]
-            ):
+            limit = x.args[1].data
+            if thresholds[0] <= limit if x.op == "max" else limit < thresholds[-1]:
                 break
             x = x.args[0]
         offset = 0
@@ -183,38 +170,18 @@ class Beats(Shell):
         x = self.held(f"{name}_sought", x) if x.op != "input" else x
         own = title(self.model, thresholds, "thresholds")
         for first in range(0, len(thresholds), self.beat - 1):
-            ends = [
-                least,
-                *(
-                    min(max(least, t - offset), most + 1)
-                    for t in thresholds[first:][: self.beat - 1]
-                ),
-            ]
+            tried = thresholds[first:][: self.beat - 1]
+            ends = [least, *(min(max(least, t - offset), most + 1) for t in tried)]
             ends += [most + 1] * (self.beat - len(ends))
             labels = ("always", *(f"from {t} up" for t in ends[1:]))
             said = f"{1 << size} less each of the neuron's {own.replace('_', ' ')}"
-            gap = self.table(
-                f"{name}_{own}",
-                self.count,
-                Table(tuple((1 << size) - t for t in ends), labels),
-                said,
-            )
+            gaps = Table(tuple((1 << size) - t for t in ends), labels)
+            gap = self.table(f"{name}_{own}", self.count, gaps, said)
             searching = self.phase(f"{name}_search")
-            passed = self.register(
-                f"{name}_passed",
-                (0, min(self.beat - 1, len(thresholds) - first)),
-                "how many thresholds it reaches",
-            )
-            self.set(
-                passed,
-                self.count,
-                searching
-                & self.named(
-                    f"{name}_excess",
-                    narrowed(x + gap, (0, (2 << size) - 1)),
-                    "its top bit is set if it reaches this threshold",
-                )
-                >> size,
-            )
+            said = "how many thresholds it reaches"
+            passed = self.register(f"{name}_passed", (0, len(tried)), said)
+            said = "its top bit is set if it reaches this threshold"
+            excess = self.named(f"{name}_excess", narrowed(x + gap, (0, (2 << size) - 1)), said)
+            self.set(passed, self.count, searching & excess >> size)
             found = passed if not first else found + passed
         return found

@@ -63,10 +63,8 @@ class ControllerComponent(wiring.Component):
 
 def _table(m: Module, node: Traced, index: Any) -> Any:
     """Synthesis moves the register that follows a large one into its block RAM."""
-    entries, style = (
-        [each or 0 for each in node.data.entries],
-        "block" if node.data.in_block_ram else "logic",
-    )
+    entries = [each or 0 for each in node.data.entries]
+    style = "block" if node.data.in_block_ram else "logic"
     rom = memory.Memory(
         shape=shape_of(node), depth=1 << len(index), init=entries, attrs={"rom_style": style}
     )

@@ -33,6 +33,8 @@ def _along(lines: Sequence[Affine], x: Value, table: Any) -> Value:
 
 
 class Folded(Beats):
+    """A tick has three parts, which `_sense`, `_think` and `_act` add in turn."""
+
     def __init__(self, unrolled: Unrolled, beat: int, stride: int, watched: bool) -> None:
         """A weight takes a beat for each `stride` of its size, or with 0 is multiplied outright."""
         super().__init__(unrolled, beat)
@@ -61,7 +63,7 @@ class Folded(Beats):
         self.close()
 
     def _each(self, name: str, index: Value, labels: Sequence[str]) -> Any:
-        """Makes the tables of `specialise`."""
+        """A function from a row of constants to its entry at `index`. Equal rows share a table."""
         made: dict[Row, Value] = {}
 
         def table(row: Row, origins: frozenset[str]) -> Value:
@@ -182,15 +184,12 @@ class Folded(Beats):
     ) -> None:
         """A variable that is the same in every neuron, as a shared clock is, needs one register."""
         alike = len({self.registers[each.data].first for each in own}) == 1
-        if alike and len(own) > 1 and self._inputs(new) <= {own[0].data}:
+        if alike and len(own) > 1 and set(Program.of({"": new}).inputs) <= {own[0].data}:
             self.set(own[0], new, storing & (turn == len(own) - 1))
             self.registers[own[0].data].remark = "every neuron shares it"
             own[:] = [own[0]] * len(own)
         else:
             self._shift(own, new, storing)
-
-    def _inputs(self, value: Value) -> set[str]:
-        return set(Program.of({"": value}).inputs)
 
     def _neuron(self, turn: Traced) -> Value:
         if self._timing != "async":
@@ -227,6 +226,7 @@ class Folded(Beats):
     def _accumulate(
         self, neuron: Value, signals: list[Value], names: list[str]
     ) -> dict[str, Value]:
+        """The tables of the links, and the loop that adds each to the register of its kind."""
         plan, slot = self._gathering, self._index(len(self._gathering.slots))
         size = bits(slot) * (len(plan.slots) > 1)
         depth, row = len(plan.links) << size, 1 << size
@@ -235,11 +235,7 @@ class Folded(Beats):
             place = narrowed(place, (0, len(plan.links) * row - 1))
         else:
             place = neuron << size | slot if isinstance(neuron, Traced) else slot
-        address = self.named(
-            "link",
-            place,
-            "a neuron, and a place among its links",
-        )
+        address = self.named("link", place, "a neuron, and a place among its links")
 
         def label(link: Link, neuron: int) -> str:
             kind, source = plan.sources[link.source]
@@ -250,6 +246,7 @@ class Folded(Beats):
             return ", ".join([f"from {names[source]} to {names[neuron]}", *notes])
 
         def column(name: str, value: Any, said: str) -> Value:
+            """`value` of the link in hand, from a table by slot alone if all neurons agree."""
             rows = [own + [None] * (row - len(own)) for own in plan.links]
             entries = [link and value(link) for own in rows for link in own]
             labels = tuple(
@@ -270,6 +267,7 @@ class Folded(Beats):
         inverted = {
             (link.source, link.inverted) for own in plan.links for link in own if link.weight
         }
+        # If every link from a source has one sign, the signal can be inverted once, beforehand.
         fixed = len(inverted) == len({source for source, _ in inverted})
         full = plan.full
         if fixed:
@@ -284,9 +282,8 @@ class Folded(Beats):
             source = column("source", lambda k: k.source if k.weight or plan.dense else None, said)
         signal = self.choose("signal", source, signals)
         digits = max(link.weight for own in plan.links for link in own).bit_length()
-        if (
-            not fixed and len(plan.links) * len(plan.slots) > 2 * MANY_LINKS
-        ):  # one word of block RAM holds both
+        if not fixed and len(plan.links) * len(plan.slots) > 2 * MANY_LINKS:
+            # One word of block RAM holds both the sign and the size.
             said = "each link's weight: a 1 if it is negative, and then its size"
             word = column("weight", lambda link: link.inverted << digits | link.weight, said)
             negative, weight = word >> digits, wrap(word, digits)
@@ -317,10 +314,8 @@ class Folded(Beats):
             adding = self.phase("link")
         totals = {}
         if plan.stride:  # no weight counts at the first clock, in which these are taken
-            signal, weight = (
-                self.held("link_signal", given["signal"]),
-                self.held("link_weight", given["weight"]),
-            )
+            signal = self.held("link_signal", given["signal"])
+            weight = self.held("link_weight", given["weight"])
             due = self.named(
                 "link_due", self.count + weight, "its top bit is set for `link_weight` clocks"
             )
@@ -352,10 +347,8 @@ class Folded(Beats):
                     int(network.table_starts[n]) + each for n, each in zip(turns, row, strict=True)
                 )
                 at = clamp(table(starts, frozenset(["table"])) + term, 0, len(network.tables) - 1)
-                inputs[kind], values[kind] = (
-                    variable(kind, model.signal.span),
-                    lookup(network.tables.tolist(), at),
-                )
+                inputs[kind] = variable(kind, model.signal.span)
+                values[kind] = lookup(network.tables.tolist(), at)
         inputs["noise"] = variable("noise", (0, (1 << model.noise_bits) - 1))
         values["noise"] = self._word >> 32 - model.noise_bits if model.noise_bits else 0
         if model.noise_bits:

@@ -24,10 +24,16 @@ class Link(NamedTuple):
     inverted: bool = False
 
 
+def _padded(links: list[Link], size: int, source: int) -> list[Link]:
+    return links + [Link(source)] * (size - len(links))
+
+
 class Gathering:
     """A kind's total is its accumulator times its `units`, plus each neuron's `constants`.
 
-    A weight above `stride` takes several slots. With a `stride` of 0, any weight takes one.
+    Each neuron in `turns` has a row of `links`, and every row has the same `slots`. A weight above
+    `stride` takes several slots. With a `stride` of 0, any weight takes one. `sources` has the kind
+    and the signal that each `Link.source` stands for, and `spans` the range of each accumulator.
     """
 
     def __init__(
@@ -42,10 +48,8 @@ class Gathering:
         self.rolling, places = rolling, {neuron: place for place, neuron in enumerate(turns)}
         self._model = model = golden.network.model
         self.stride = stride
-        factors, constants = (
-            [Counter[tuple[str, int]]() for _ in turns],
-            [Counter[str]() for _ in turns],
-        )
+        factors = [Counter[tuple[str, int]]() for _ in turns]
+        constants = [Counter[str]() for _ in turns]
         for own, constant, neuron in zip(factors, constants, turns, strict=True):
             for source, kind, weight in golden.links[neuron] if neuron in live else ():
                 at_0, at_1 = (
@@ -65,43 +69,18 @@ class Gathering:
         used = {key for own in factors for key, factor in own.items() if factor}
         self.sources = sorted(used, key=lambda key: (kinds.index(key[0]), key[1]))
         self.used = [kind for kind in kinds if any(its == kind for its, _ in used)]
-        self.full = (
-            1
-            << max(
-                (model.variables[model.links[kind].signal].width for kind in self.used), default=0
-            )
-        ) - 1
+        widths = (model.variables[model.links[kind].signal].width for kind in self.used)
+        self.full = (1 << max(widths, default=0)) - 1
+        """All ones, as wide as the widest signal."""
         pieces = [
             [self._pieces(n, own[key] // self.units[key[0]]) for n, key in enumerate(self.sources)]
             for own in factors
         ]
-        shares = [max(len(own[n]) for own in pieces) for n in range(len(self.sources))]
-        widest = max(sum(map(len, own)) for own in pieces)
-        read = [[n for n, each in enumerate(own) if each] or [0] for own in pieces]
-        band = max(own[-1] + 1 - own[0] for own in read)
-        self.dense, self.firsts = sum(shares) <= _DENSE * widest, tuple[int, ...]()
+        self.dense = True
+        """Whether a slot stands for a source, even where a neuron has no link from it."""
+        self.firsts: tuple[int, ...] = ()
         """If each neuron visits a run of sources, as those of a layer do, where its run begins."""
-        banded = band <= min(_DENSE * widest, len(shares) / 1.5)
-        if banded and len(turns) * widest > MANY_LINKS and max(shares) == 1:
-            self.firsts = tuple(min(own[0], len(shares) - band) for own in read)
-            self.dense, self.links = (
-                True,
-                [
-                    [(own[n] or [Link(n)])[0] for n in range(first, first + band)]
-                    for own, first in zip(pieces, self.firsts, strict=True)
-                ],
-            )
-        elif self.dense:
-            self.links = [
-                [
-                    link
-                    for n, each in enumerate(own)
-                    for link in (each + [Link(n)] * shares[n])[: shares[n]]
-                ]
-                for own in pieces
-            ]
-        else:
-            self.links = [[*chain(*own), *[Link(0)] * widest][:widest] for own in pieces]
+        self.links = self._lay_out(pieces)
         self.slots = range(len(self.links[0]))
         self.constants, self.spans = {}, {}
         for kind in kinds:
@@ -117,6 +96,27 @@ class Gathering:
                 own[kind] - each for own, each in zip(constants, excess, strict=True)
             )
             self.spans[kind] = 0, self.full * max(sum(link.weight for link in own) for own in mine)
+
+    def _lay_out(self, pieces: list[list[list[Link]]]) -> list[list[Link]]:
+        """Pad each neuron's links to one length. `pieces` has them by neuron and then by source."""
+        shares = [max(len(own[n]) for own in pieces) for n in range(len(self.sources))]
+        widest = max(sum(map(len, own)) for own in pieces)
+        read = [[n for n, each in enumerate(own) if each] or [0] for own in pieces]
+        band = max(own[-1] + 1 - own[0] for own in read)
+        banded = band <= min(_DENSE * widest, len(shares) / 1.5)
+        if banded and len(pieces) * widest > MANY_LINKS and max(shares) == 1:
+            self.firsts = tuple(min(own[0], len(shares) - band) for own in read)
+            return [
+                [(own[n] or [Link(n)])[0] for n in range(first, first + band)]
+                for own, first in zip(pieces, self.firsts, strict=True)
+            ]
+        if sum(shares) <= _DENSE * widest:
+            return [
+                [link for n, size in enumerate(shares) for link in _padded(own[n], size, n)]
+                for own in pieces
+            ]
+        self.dense = False
+        return [_padded(list(chain(*own)), widest, 0) for own in pieces]
 
     def _is_any(self, kind: str) -> bool:
         return isinstance(self._model.links[kind], AnyOf)

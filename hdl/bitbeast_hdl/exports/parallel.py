@@ -47,15 +47,11 @@ class Parallel(Shell):
         take(finishing)
         last = end + acting + 1
         self._clock.span = 0, last
-        self.set(
-            drawing,
-            either(
-                *(
-                    (self._clock >= a - 1) & (self._clock < b) if a < b else self._clock == a - 1
-                    for a, b in self._draws
-                )
-            ),
+        runs = (
+            (self._clock >= a - 1) & (self._clock < b) if a < b else self._clock == a - 1
+            for a, b in self._draws
         )
+        self.set(drawing, either(*runs))
         self.set(finishing, self._clock == last - 1)
         for register, value, clock, condition in self._actions:
             self.set(register, value, both(self._clock == clock, condition))

@@ -85,13 +85,11 @@ def specialise(
         args = [sums[arg] for arg in node.args]
         origins[node] = frozenset().union(*(origins[arg] for arg in node.args))
         if node.op == "input":
-            row, term = (
-                given
-                if isinstance(given := values[node.data], list)
-                else (given, 0)
-                if isinstance(given, tuple)
-                else (nothing.row, given)
-            )
+            row, term = nothing.row, values[node.data]
+            if isinstance(term, list):
+                row, term = term
+            elif isinstance(term, tuple):
+                row, term = term, 0
             sums[node] = _Sum(row).plus(held(term), 1)
             origins[node] = frozenset([node.data] * (len(set(row)) > 1))
         elif not any(each.terms for each in args):
@@ -107,10 +105,8 @@ def specialise(
                 args[factors[0] is not None], factors[factors[0] is None] or 0
             )
         else:
-            sums[node], origins[node] = (
-                held(again(node, [unlift(built(arg)) for arg in node.args])),
-                frozenset(),
-            )
+            sums[node] = held(again(node, [unlift(built(arg)) for arg in node.args]))
+            origins[node] = frozenset()
     return {name: built(node) for name, node in program.outputs.items()}
 
 
@@ -151,9 +147,8 @@ def _lists(model: NeuronModel) -> list[tuple[str, tuple[Any, ...]]]:
 
 def title(model: NeuronModel, entries: Sequence[int], otherwise: str) -> str:
     """What the model calls the table that these entries come from."""
+    run = tuple(entries)
     for name, whole in (each for member in model.members for each in _lists(member)):
-        if entries[0] in whole and whole[whole.index(entries[0]) :][: len(entries)] == tuple(
-            entries
-        ):
+        if run[0] in whole and whole[whole.index(run[0]) :][: len(run)] == run:
             return name if name.isascii() and name.isidentifier() else otherwise
     return otherwise

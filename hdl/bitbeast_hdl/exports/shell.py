@@ -45,9 +45,8 @@ class Shell(Machine):
             )
             for name, sensor in zip(self.sensors, controller.sensors, strict=True)
         ]
-        self.in_ready, self.out_valid = (
-            self.register(n, (0, 1), first=v) for n, v in (("in_ready", 1), ("out_valid", 0))
-        )
+        self.in_ready = self.register("in_ready", (0, 1), first=1)
+        self.out_valid = self.register("out_valid", (0, 1), first=0)
         self.outputs["in_ready"] = Port(self.in_ready, 1, "it is idle")
         self.outputs["out_valid"] = Port(self.out_valid, 1, "the commands are new")
         self.taken = self.named("taken", self.in_valid & self.in_ready, "a tick begins")
@@ -70,7 +69,7 @@ class Shell(Machine):
         return math.ceil(self.cycles / self.model.tick / 1e3) / 1e3
 
     def equation(self) -> str:
-        """The opening words of the model's file."""
+        """The opening words of the docstring of the model's class, or else of its file."""
         return prose(
             type(self.model).__doc__ or getattr(getmodule(self.model), "__doc__", "") or ""
         )[:800]
@@ -128,10 +127,8 @@ class Shell(Machine):
         results, clocks = self.logic(
             "scaling", self.unrolled.sense, readings, "from a reading toward its level"
         )
-        return [
-            self.named(f"level_{n}", each)
-            for n, each in zip(self.sensors, results.values(), strict=True)
-        ], clocks
+        levels = zip(self.sensors, results.values(), strict=True)
+        return [self.named(f"level_{name}", each) for name, each in levels], clocks
 
     def commands_at_once(self, state: Mapping[str, Value]) -> tuple[int, Callable[[Value], None]]:
         """Each motor with its own logic. Returns its clocks, and what says when to take them."""
@@ -146,10 +143,8 @@ class Shell(Machine):
                 value = self.table(f"command_{name}", step, Table(node.data), said)
             else:
                 results, clocks = self.logic(f"next_{name}", program, state, said)
-                first, latency = (
-                    self.controller.motors[n].command(first, self.top),
-                    max(latency, clocks),
-                )
+                first = self.controller.motors[n].command(first, self.top)
+                latency = max(latency, clocks)
                 value = self.register(f"command_{name}", node.bounds, first=first)
                 taken.append((value, results[key]))
             self.command(n, value)

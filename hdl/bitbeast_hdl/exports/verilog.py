@@ -66,6 +66,8 @@ def _remarked(line: str, remark: str) -> list[str]:
 
 
 class _Writer:
+    """Collects `lines`. For each name, it keeps its bits in `sizes` and those still `unread`."""
+
     def __init__(self, machine: Shell) -> None:
         self._machine, self.lines, self._taken = machine, list[str](), set(machine.remarks)
         self._names: dict[Traced, str] = {}
@@ -76,10 +78,8 @@ class _Writer:
             for n, r in machine.registers.items()
             if n not in machine.outputs
         }
-        self._sizes = {name: len(places) for name, places in self.unread.items()} | {
-            "in_ready": 1,
-            "out_valid": 1,
-        }
+        self.sizes = {name: len(places) for name, places in self.unread.items()}
+        self.sizes |= {"in_ready": 1, "out_valid": 1}
         self._titled = {node.args[0]: node for node in machine.program.nodes if node.op == "named"}
         self._uses = Counter(arg for node in machine.program.nodes for arg in node.args)
 
@@ -96,18 +96,13 @@ class _Writer:
         if node not in self._names:
             inner, remark, outer = node, "", self._topic
             if node.op == "named":
-                inner, remark, self._topic = (
-                    node.args[0],
-                    self._machine.remarks[node.data],
-                    node.data,
-                )
-            size, twice = bits(node), node.data in self._sizes if node.op == "named" else False
-            name = (
-                node.data
-                if node.op == "named" and not twice
-                else self._fresh(node.data if twice else f"{outer}_{_NOUNS.get(node.op, 'value')}")
-            )
-            self._sizes[name], self.unread[name] = size, set(range(size))
+                inner, remark = node.args[0], self._machine.remarks[node.data]
+                name = self._fresh(node.data) if node.data in self.sizes else node.data
+                self._topic = node.data
+            else:
+                name = self._fresh(f"{outer}_{_NOUNS.get(node.op, 'value')}")
+            size = bits(node)
+            self.sizes[name], self.unread[name] = size, set(range(size))
             declared = _shape(size, _signed(node)) + name
             if inner.op in ("table", "choose"):
                 self._case(name, declared, inner, remark)
@@ -145,9 +140,8 @@ class _Writer:
                 " ".join(c.ljust(longest) for c in cases[at : at + across]).rstrip()
                 for at in range(0, len(cases), across)
             ]
-        cases += [f"default: {name} = {size}'bx;  // nothing is stored from these"] * (
-            len(rows) < 1 << width
-        )
+        if len(rows) < 1 << width:
+            cases.append(f"default: {name} = {size}'bx;  // nothing is stored from these")
         self.lines += [
             "",
             *_remarked(f"reg {declared};", remark),
@@ -157,7 +151,7 @@ class _Writer:
 
     def part(self, node: Traced, low: int, size: int) -> str:
         """`size` of its bits from `low` up, extended by its sign."""
-        own = self._sizes[name := self.name(node)]
+        own = self.sizes[name := self.name(node)]
         high, signed = min(own, low + size), _signed(node)
         self.unread.get(name, set()).difference_update(
             {*range(low, high), *[own - 1] * (signed and low + size > own)}
@@ -191,7 +185,7 @@ class _Writer:
             return self._inline(node, size)
         if len(text := self._inline(node, min(size, own))) > _PHRASE and size >= own:
             self._names[node] = name = self._fresh(f"{self._topic}_{_NOUNS.get(node.op, 'value')}")
-            self._sizes[name], self.unread[name] = own, set(range(own))
+            self.sizes[name], self.unread[name] = own, set(range(own))
             self.lines.append(f"wire {_shape(own, _signed(node))}{name} = {_bare(text)};")
             return self.part(node, 0, size)
         return f"{{{size - own}'d0, {_bare(text)}}}" if size > own else text
@@ -242,11 +236,10 @@ class _Writer:
                     test, (a, b) = self.test(args[0]), args[1:]
                 else:
                     for each in args:
-                        _ = each.op == "const" or self.name(each)
-                    test, (a, b) = (
-                        self._compared("lt", *args),
-                        args[:: 1 if node.op == "min" else -1],
-                    )
+                        if each.op != "const":
+                            self.name(each)  # it is written twice, so it gets a wire
+                    test = self._compared("lt", *args)
+                    a, b = args if node.op == "min" else reversed(args)
                 return f"({test} ? {self.text(a, size)} : {self.text(b, size)})"
             case "add" if args[1].op == "const" and args[1].data < 0:
                 return f"({self.text(args[0], size)} - {_number(-args[1].data, size)})"
@@ -320,20 +313,18 @@ def _ports(machine: Shell) -> list[str]:
     ]
 
 
-def _unread(writer: _Writer, sizes: dict[str, int]) -> list[str]:
+def _unread(writer: _Writer) -> list[str]:
     parts = []
     for name, places in writer.unread.items():
         for _, run in groupby(enumerate(sorted(places)), lambda each: each[1] - each[0]):
-            low, high = (own := [place for _, place in run])[0], own[-1]
-            parts.append(
-                name + (f"[{high}:{low}]" if high > low else f"[{low}]") * (len(own) < sizes[name])
-            )
-    listed = wrap(
-        f"wire unused = &{{1'b0, {', '.join(parts)}}};", _LINE - 4, subsequent_indent="    "
-    )
-    return ["", "// Bits that nothing needs, gathered so that a linter knows.", *listed] * bool(
-        parts
-    )
+            own = [place for _, place in run]
+            span = f"[{own[-1]}:{own[0]}]" if len(own) > 1 else f"[{own[0]}]"
+            parts.append(name + span if len(own) < writer.sizes[name] else name)
+    if not parts:
+        return []
+    wire = f"wire unused = &{{1'b0, {', '.join(parts)}}};"
+    listed = wrap(wire, _LINE - 4, subsequent_indent="    ")
+    return ["", "// Bits that nothing needs, gathered so that a linter knows.", *listed]
 
 
 def verilog(machine: Shell, name: str) -> str:
@@ -362,7 +353,7 @@ def verilog(machine: Shell, name: str) -> str:
     for output, port in machine.outputs.items():
         if output not in machine.registers:
             writer.assign(output, port)
-    whole = writer.lines + _unread(writer, writer._sizes)
+    whole = writer.lines + _unread(writer)
     body = [line for line, before in zip(whole, ["x", *whole], strict=False) if line or before]
     heading = [
         f"{model}. Generated by bitbeast.",
@@ -378,7 +369,7 @@ def verilog(machine: Shell, name: str) -> str:
         f"{machine.method} Each neuron is:",
         *(f"| {line}" for line in wrap(machine.equation(), _LINE - 5)),
     ]
-    heading += ["verilator lint_off VARHIDDEN"] * (name in writer._sizes or name in machine.remarks)
+    heading += ["verilator lint_off VARHIDDEN"] * (name in writer.sizes or name in machine.remarks)
     lines = [*(f"// {line}".rstrip() for line in heading), "", f"module {name} ("]
     lines += [*(f"    {line}" for line in _ports(machine)), ");"]
     return "\n".join([*lines, *(f"    {line}".rstrip() for line in body), "endmodule", ""])

@@ -57,11 +57,8 @@ def _reads(harness: Harness, watch: Watch) -> dict[str, Any]:
     def before(value: Any) -> Any:
         return delayed(harness.m, value, 1)
 
-    lanes, generator, row = (
-        watch.design.part("datapath.lanes"),
-        watch.generators.read,
-        watch.rows.read,
-    )
+    lanes = watch.design.part("datapath.lanes")
+    generator, row = watch.generators.read, watch.rows.read
     own_row = row.en & watch.owns_row(watch.owner, row.addr)
     sensing = watch.datapath.operations.payload.action == Action.SENSE
     claims = {
