@@ -43,7 +43,7 @@ class Usb:
     distinctive: bool = True
     """If other products look the same, it is found only when the user names the board."""
     blank: str | None = None
-    """Its product string if its EEPROM is empty. It is then taken only at a port that is named."""
+    """Its product string if its EEPROM is empty. It then counts only at a named port."""
     bauds: tuple[int, ...] = ()
     """The rates above 2 Mbaud that its chip makes exactly."""
 
@@ -73,10 +73,10 @@ class Board(ABC):
     shared: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Header pins, and the other part of the board that each leads to."""
     advice: str = "`bitbeast doctor` may say why"
-    """For when its programmer fails."""
+    """What the user is told if its programmer fails."""
 
     family: ClassVar[str]
-    """As Yosys names it."""
+    """The family of FPGA, as Yosys names it."""
     sizes: ClassVar[Mapping[str, tuple[int, int]]]
     """Each device's logic cells and block RAMs."""
     bitstream: ClassVar[str]
@@ -107,11 +107,11 @@ class Board(ABC):
     @property
     @abstractmethod
     def device(self) -> str:
-        """As nextpnr names it."""
+        """The chip, as nextpnr names it."""
 
     @property
     def chip(self) -> str:
-        """As its maker names it."""
+        """The chip, as its maker names it."""
         return str(self.platform.device)
 
     @abstractmethod
@@ -180,7 +180,7 @@ class Board(ABC):
         return f"--json top.json --seed 1 {timing}".split()
 
     def large_memory(self, width: int) -> type[RowMemory]:
-        """For the array's rows, or the soft core's RAM."""
+        """The kind of memory for the array's rows, or the soft core's RAM."""
         return RowMemory
 
     def _holds(self, buffers: list[tuple[int, int]], depth: int, width: int) -> bool:
@@ -237,7 +237,7 @@ class Board(ABC):
         return next(filter(self.holds, cores), None)
 
     def window(self, core: Core) -> int:
-        """The widest that fits in what an array leaves free."""
+        """The most unanswered frames whose buffers fit in what the array leaves free."""
         cells = _ROOMY * self.sizes[self.device][0]
         fitting = (n for n in WINDOWS if self.holds(core, n) and cost.logic_cells(core, n) <= cells)
         return max(fitting, default=WINDOWS[0])

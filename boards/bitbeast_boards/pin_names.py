@@ -10,7 +10,7 @@ from .board import BUTTON, Board
 
 
 class Pins(ABC):
-    """It lets each pin be claimed once."""
+    """The pins of one target, each of which can be claimed once."""
 
     baud: int
     built_in: bool
@@ -28,7 +28,7 @@ class Pins(ABC):
         """The port that arms a robot by default."""
 
     def claim(self, given: str | int, user: str) -> str:
-        """Returns the name of its port."""
+        """Take the pin for `user`, and return the name of its port."""
         name, same, port = self._find(str(given).strip())
         if same in self._users:
             raise InputError(

@@ -33,7 +33,7 @@ def _with_state(files: Mapping[str, str], name: str) -> dict[str, str]:
 
 
 def on_cortex_m0(files: Mapping[str, str], name: str) -> dict[str, int]:
-    """Of the controller and one state, without the compiler's library."""
+    """The flash and RAM of the controller and one state, without the compiler's library."""
     flags = (
         "cc -target thumb-freestanding-eabi -mcpu=cortex_m0 -std=c99 -Os -g0 -c whole.c -o whole.o"
     )
@@ -47,7 +47,7 @@ def on_cortex_m0(files: Mapping[str, str], name: str) -> dict[str, int]:
 
 
 def on_avr(files: Mapping[str, str], name: str) -> dict[str, int] | None:
-    """It also runs the vectors, in simavr. None without the tools, or if it is too large to run."""
+    """Sizes, and cycles on the vectors in simavr. None without the tools, or if it is too large."""
     if not (shutil.which("avr-gcc") and shutil.which("simavr")):
         return None
     bench = (

@@ -15,7 +15,7 @@ from bitbeast_tools.errors import InputError
 from .kernel import kernel_sources
 
 RAM_BYTES = 64 * 1024
-"""Of the soft core, as in picorv32.ld."""
+"""The soft core's RAM, as in picorv32.ld."""
 _FIXED_BYTES, _SLOT_BYTES = 2048, 80
 """Frames and the stack; and a slot's bookkeeping, with 32-bit pointers."""
 

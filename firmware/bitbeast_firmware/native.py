@@ -20,7 +20,7 @@ def schedule_fields(schedule: Schedule) -> dict[str, Any]:
 
 
 def slot_fields(network: Network) -> dict[str, Any]:
-    """Those of the `bb_slot` of kernel.h, with a state of its own."""
+    """The fields of a `bb_slot` of kernel.h for `network`, with new arrays for its state."""
     model, wiring = network.model, network.wiring
     fields = {
         "ends": wiring.ends,

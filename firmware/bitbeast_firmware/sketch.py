@@ -135,7 +135,7 @@ def _checks(hookup: Hookup) -> str:
 
 
 def _printed(hookup: Hookup) -> str:
-    """The AVR core lacks the names that a Nano has beside its pins."""
+    """Defines names such as D9, which a Nano has beside its pins and the AVR core lacks."""
     names = [f"const uint8_t {pin} = {pin[1:]};\n" for pin in hookup.directions() if pin[0] == "D"]
     return f"#ifdef ARDUINO_ARCH_AVR\n{''.join(names)}#endif\n" * bool(names)
 

@@ -16,7 +16,7 @@ from .pipeline import pipeline
 _CELLS = (2300, 26, 2.67, 1.2, 0.42)
 """For each of `cell_terms`: a least-squares fit to builds for the iCEBreaker."""
 _CELLS_A_FRAME = 40
-"""For each that the window has beyond the least."""
+"""For each frame by which the window exceeds the narrowest."""
 
 
 def buffers(core: Core, window: int = WINDOWS[0]) -> list[tuple[int, int]]:
@@ -35,7 +35,7 @@ def buffers(core: Core, window: int = WINDOWS[0]) -> list[tuple[int, int]]:
 
 
 def cell_terms(core: Core) -> tuple[int, ...]:
-    """What logic cells grow with: nothing, lanes, their LUTs, the neuron's LUTs, and registers."""
+    """What logic cells grow with: a constant, lanes, their LUTs, the neuron's, and registers."""
     lanes, programs, fields = core.capacity.lanes, trace(core.model), core.model.fields
     row = row_pipeline(core.model, lanes)
     neuron = pipeline(programs.update), pipeline(programs.start)

@@ -12,7 +12,7 @@ from bitbeast_model import imu
 from .peripherals import onward
 
 _QUARTER_SECONDS = 0.75e-6
-"""Of a symbol. The chip wants SCL low for 1.3 µs, and 0.6 µs on each side of a start or a stop."""
+"""A quarter of a symbol. The chip wants SCL low for 1.3 µs, and 0.6 µs around a start or stop."""
 
 
 class _Symbol(IntEnum):

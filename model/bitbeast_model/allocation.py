@@ -15,7 +15,7 @@ class Place:
 
 
 class _Gaps:
-    """What is free of `total` addresses, as the start and the stop of each gap in turn."""
+    """The free addresses below `total`. `_edges` has the start and the stop of each gap in turn."""
 
     def __init__(self, total: int) -> None:
         self._edges = [0, total]

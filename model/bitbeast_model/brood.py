@@ -14,9 +14,10 @@ ABSENT = -1
 
 
 class Brood:
-    """Its wiring has every link that any member has, so that all can take a step together.
+    """One wiring with every link that any member has, so that all can take a step together.
 
-    A member with fewer neurons lacks the first ones. `weights` and `kinds` have a row for each.
+    A member with fewer neurons lacks the first ones. `weights` and `kinds` have a row for each
+    member, and a column for each link of that wiring.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class Brood:
         self.lacking = np.resize(lacking, self.size)
         self.outputs = own[0].outputs + lacking[0]
         self.links = len(weights) / self.size
-        """Of a member, on average."""
+        """The mean number of links of a member."""
         feeds = list(chain.from_iterable(each.feeds for each in own))
         fan_in = np.fromiter(map(len, feeds), int, len(feeds))
         members, turns = np.nonzero(np.arange(self.neurons) >= lacking[:, None])

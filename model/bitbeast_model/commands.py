@@ -85,7 +85,7 @@ def states(core: Core, results: bytes) -> list[list[int]]:
 
 @cache
 def _packing(bits: int, levels: int) -> np.ndarray:
-    """A row of levels times this is their bytes."""
+    """The matrix that turns a row of levels into the bytes that hold them."""
     byte, place = np.divmod(np.arange(levels), 8 // bits)
     return (byte[:, None] == np.arange(-(-levels // (8 // bits)))) << (place * bits)[:, None]
 

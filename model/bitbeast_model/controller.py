@@ -82,7 +82,7 @@ class Controller:
     spaces: dict[str, Any] | None = None
     """The form of its task's observations and actions, if they are more than rows of numbers."""
     bare: tuple[Sensor | Motor, ...] = ()
-    """Its ends that its file has no entry for."""
+    """The sensors and motors that its file has no entry for, and that are written without one."""
 
     @property
     def inputs(self) -> tuple[str, ...]:

@@ -102,8 +102,9 @@ class NeuronModel:
         self.has_table = any(isinstance(gather, Address) for gather in self.links.values())
         self.has_equations = type(self).equations is not NeuronModel.equations
         self.chooses_kinds = len(self.links) > 1 and not self.kind_parameter
+        """Whether a genome or a controller's file gives each link its kind."""
         self.derives_kinds = bool(self.kind_parameter)
-        """Whether `link_kinds` has a say."""
+        """Whether a link's kind depends on the neurons at its ends, through `link_kinds`."""
         self._check_declarations()
         if self.bits is not None:
             self.prepare()

@@ -14,18 +14,23 @@ from .scaling import Affine, Sensor
 from .tracing import Program, Span, variable
 from .unrolled import motor_signals
 
-DEBOUNCE_SECONDS, SERVO_SECONDS, RELEASED_SECONDS = 0.005, 0.02, 0.02
-"""The last is how long the button must have been up, so that a stuck one arms nothing."""
+DEBOUNCE_SECONDS = 0.005
+SERVO_SECONDS = 0.02
+"""From one pulse for a servo to the next."""
+RELEASED_SECONDS = 0.02
+"""How long the arming button must have been up, so that a stuck one arms nothing."""
 COUNT_BITS, ANALOG_BITS = 24, 10
 PULSES = 800, 2200
-"""The microseconds of a receiver's pulse. Any other is noise."""
+"""The shortest and the longest pulse of an RC receiver, in µs. Any other is noise."""
 PULSE_SECONDS, ORDER_SECONDS = 0.1, 0.5
-"""For which a pulse, and a packet of orders, holds."""
-ORDERS_BEGIN, NO_ORDER = 255, 127
-"""A packet is the first, and then a byte below that for each order. The second asks for nothing."""
+"""How long a receiver's pulse, and a packet of orders, stays in force."""
+ORDERS_BEGIN = 255
+"""The byte that begins a packet. A smaller byte follows for each order."""
+NO_ORDER = 127
+"""The order that asks for nothing."""
 _DEAD_BAND = 20  # µs, either side of a stick's middle
 _DIGITS = 10
-"""Binary ones, of a calibration's slope, which is then right to 0.1%."""
+"""Significant bits kept of a calibration's slope, which is then right to 0.1%."""
 _COUNTS = -(1 << COUNT_BITS - 1), (1 << COUNT_BITS - 1) - 1
 SPANS: dict[str, Span] = {
     "switch": (0, 1),
@@ -35,7 +40,7 @@ SPANS: dict[str, Span] = {
     "pulse": (0, PULSES[1]),
     "byte": (0, ORDERS_BEGIN - 1),
 }
-"""Of each kind of input's count. That of a pulse is 0 while there is none."""
+"""The range of each kind of input's count. A pulse counts 0 while none arrives."""
 
 
 class Line(NamedTuple):
@@ -57,7 +62,8 @@ class Line(NamedTuple):
 class Input(NamedTuple):
     """`kind` is `imu` or one of `SPANS`. `value` is from a count to the sensor's unit.
 
-    `channel` is a converter's, a place in `imu.PER_UNIT` or in a packet, or a pulse's middle.
+    `channel` is the converter's channel for `analog`, a place in `imu.PER_UNIT` for `imu`, a place
+    in the packet for `byte`, and the microseconds of a centred stick for `pulse`.
     """
 
     kind: str
@@ -65,7 +71,7 @@ class Input(NamedTuple):
     value: Line
     channel: int = 0
     limits: Sequence[float] | None = None
-    """Of its value, if those are narrower than the sensor's."""
+    """The least and the greatest value, if those are narrower than the sensor's range."""
 
 
 class Output(NamedTuple):
@@ -130,7 +136,7 @@ class Hookup(NamedTuple):
 
     @property
     def packet(self) -> int:
-        """The orders that come as serial bytes."""
+        """How many orders come as serial bytes."""
         return sum(each.kind == "byte" for each in self.inputs)
 
     def memory(self, controller: Controller) -> dict[str, Span]:

@@ -14,7 +14,7 @@ from .tracing import Span
 SETUP = ((0x6B, 0x01), (0x1A, 0x03), (0x1B, 0x08), (0x1C, 0x08))
 """Registers and values: awake on the gyro's clock, a 44 Hz low pass, ±500 °/s, and ±4 g."""
 FIRST_REGISTER, BYTES, TEMPERATURE = 0x3B, 14, (6, 7)
-"""Of a sample: three forces, a temperature and three rates, each with its high byte first."""
+"""A sample is three forces, a temperature and three rates, each with its high byte first."""
 COUNTS = -0x8000, 0x7FFF
 PER_G, PER_RADIAN_A_SECOND = 8192, 65.5 * 180 / math.pi
 PER_UNIT = dict.fromkeys(("roll", "pitch"), float(PER_G)) | dict.fromkeys(
@@ -22,10 +22,10 @@ PER_UNIT = dict.fromkeys(("roll", "pitch"), float(PER_G)) | dict.fromkeys(
 )
 """The filter's outputs, and their counts for a radian, or for a radian a second."""
 CALM_TICKS = 63
-"""For which the chip must lie still before its gyro's zero is known."""
+"""How long the chip must lie still before its gyro's zero is known."""
 _STILL_PLACES = 6  # 64 counts, or about 1 °/s
 _QUICK_PLACES, _FIRST_PLACES, _ZERO_PLACES = 3, 4, 9
-"""Means are taken over 2 to so many ticks: of a disarmed tilt, and of a zero at first and later."""
+"""Running means span 2^places ticks: a disarmed tilt, and the gyro's zero early and late."""
 _TRUSTED_SECONDS = 1.3
 """For about so long the gyro counts more than the forces, which motion disturbs."""
 

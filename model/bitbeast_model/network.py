@@ -58,7 +58,7 @@ class Wiring:
         self.outputs = _frozen(outputs)
 
     def rewired(self, feeds: list[list[int]]) -> Wiring:
-        """With as many sources for each neuron, all of which the network has. None is checked."""
+        """A copy with other sources. Nothing checks that they exist, or that fan-ins are kept."""
         other = object.__new__(Wiring)
         other.inputs, other.neurons, other.outputs = self.inputs, self.neurons, self.outputs
         other.feeds = feeds
@@ -92,6 +92,7 @@ class Wiring:
 
     @cached_property
     def live(self) -> list[int]:
+        """The neurons that can reach a motor."""
         return reaching(self.feeds, self.outputs.tolist())
 
 
@@ -145,7 +146,7 @@ def link_kinds(
     parameters: np.ndarray,
     chosen: np.ndarray,
 ) -> np.ndarray:
-    """Where a link's ends have a say in its kind. Further axes, for many networks, come first."""
+    """Each link's kind, if the model `derives_kinds`. Axes for many networks come first."""
 
     def at(ends: np.ndarray, name: str) -> np.ndarray:
         own = parameters[..., list(model.parameters).index(name)]

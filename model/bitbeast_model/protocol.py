@@ -116,7 +116,7 @@ _IDENTITY = Word(
     }
 )
 IDENTITY_SIZE = _IDENTITY.size + _NAME_SIZE
-"""The least. A mixture's name may be longer, and runs to the end of the frame."""
+"""The least size. A mixture's name may be longer, and runs to the end of the frame."""
 
 
 @dataclass(frozen=True)

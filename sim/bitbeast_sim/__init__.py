@@ -1,1 +1,1 @@
-"""Simulations of the gateware: the cocotb benches, and the virtual board."""
+"""Checks of the gateware: cocotb benches, proofs, the netlist check and the virtual board."""

@@ -16,7 +16,7 @@ _texts: dict[Path, bytes] = {}
 
 
 def run_file(path: str | Path, name: str, what: str) -> tuple[ModuleType, bytes]:
-    """As a module of that name. Returns the text too, so that what ran is what a run records."""
+    """Run a file as the module `name`. Its text is returned too, so a run records what ran."""
     if not (file := Path(path).resolve()).is_file() or file.suffix.lower() != ".py":
         raise InputError(f"the {what} {path} is not a Python file")
     module = sys.modules[name] = ModuleType(name)
@@ -42,7 +42,7 @@ def loaded() -> dict[Path, ModuleType]:
 
 
 def texts() -> dict[Path, bytes]:
-    """Of those files, as they were when they ran."""
+    """The text of each plugin, as it was when it ran."""
     return dict(_texts)
 
 

@@ -21,7 +21,7 @@ from .errors import BitbeastError
 LOG = "build.log"
 T = TypeVar("T")
 SECONDS_A_LINE = 10.0
-"""Between lines of progress, where there is no terminal to redraw one on."""
+"""The time between lines of progress, where there is no terminal to redraw one on."""
 _FULL_DISK = re.compile("No space left on device|NoSpaceLeft|Disk quota exceeded|DiskQuota")
 _clock_shown = threading.Lock()
 
@@ -60,7 +60,7 @@ def waiting(doing: str) -> Iterator[None]:
 
 
 def tracked(items: Sequence[T], doing: str) -> Iterable[T]:
-    """With a bar and the time left, on a terminal."""
+    """Iterate over `items`. A terminal shows a bar and the time left."""
     from rich.console import Console
     from rich.progress import track
 

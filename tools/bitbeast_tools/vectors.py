@@ -35,7 +35,7 @@ _SETS = {
 
 
 def instruction_sets() -> dict[str, InstructionSet]:
-    """Those of this processor, from the narrowest."""
+    """The sets that this processor has, from the narrowest."""
     return {k: each for k, each in _SETS.items() if all(map(__cpu_features__.get, each.features))}
 
 

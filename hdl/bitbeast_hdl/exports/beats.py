@@ -25,7 +25,7 @@ _DOINGS = {
     "finish": "every command is stored",
     "copy": "the state of the last iteration is copied",
 }
-"""Of a phase, by the last word of its name."""
+"""What happens in a phase, by the last word of its name."""
 
 
 @dataclass

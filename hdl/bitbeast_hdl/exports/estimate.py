@@ -49,7 +49,7 @@ def _zeros(node: Traced) -> int:
 
 
 def terms(machine: Machine) -> list[float]:
-    """For each of `WEIGHTS`."""
+    """How much the machine has of each kind of logic in `WEIGHTS`."""
     counts: dict[str, float] = Counter()  # type: ignore[assignment]
     for node in machine.program.nodes:
         fixed = any(arg.op == "const" for arg in node.args)

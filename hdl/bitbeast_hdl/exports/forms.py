@@ -11,9 +11,9 @@ from .shell import Shell
 
 GOALS = ("area", "speed")
 _CLOCK_HZ, _SHARE = 12e6, 0.25
-"""A tick takes at most so much of its period, at so slow a clock."""
+"""By default a tick may take `_SHARE` of its period at a clock of `_CLOCK_HZ`."""
 FOLDINGS = ((16, 15), (16, 0), (4, 0))
-"""A beat and a stride each, from the smallest design to the quickest."""
+"""Each is a `beat` and a `stride` for `Folded`, from the smallest design to the quickest."""
 BRIEF = 4, 3
 """Short beats take a smaller counter, and suit small weights."""
 _LAST_RESORT = 3

@@ -35,7 +35,7 @@ class Register:
     section: str
     remark: str
     first: int | None
-    """After a reset. With None it has none."""
+    """Its value after a reset. With None, a reset leaves it alone."""
     rules: list[tuple[Traced, Traced]] = field(default_factory=list)
 
 
@@ -75,7 +75,7 @@ class Machine:
         self.outputs: dict[str, Port] = {}
         self.registers: dict[str, Register] = {}
         self.remarks: dict[str, str] = {}
-        """Of each name that is taken."""
+        """Each name that is taken, and its comment in the Verilog."""
         self.sections: dict[str, str] = {}
         self.watched: dict[str, Traced] = {}
         """Between ticks: each `level_I`, and each variable of each live neuron."""
@@ -137,7 +137,7 @@ class Machine:
     def settle(self, name: str, values: Mapping[str, Value]) -> tuple[dict[str, Any], int]:
         """The same values with registers in their long paths, and the clocks that those take.
 
-        They are right so long after their inputs last changed.
+        The values are right once their inputs have held still for that many clocks.
         """
         copies: dict[Traced, tuple[Traced, float, int]] = {}
         kept: dict[Traced, Any] = {}

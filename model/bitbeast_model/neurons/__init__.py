@@ -1,1 +1,1 @@
-"""The neuron models, one a file. A file put here is found by its class's `name`."""
+"""The neuron models. A class in any file put here is found by its `name`."""

@@ -22,7 +22,7 @@ class Linear(NeuronModel):
     links: Mapping[str, Gather] = {"input": Sum(centred=True)}
     signals = {"output": Range(0, 1, middle=True)}
     biases: tuple[str, ...] = ("bias",)
-    """One for each kind of link."""
+    """One for each kind of link that is summed."""
     others: Mapping[str, Declaration] = {}
 
     def __init__(self, widths: Widths, tick: float = DEFAULT_TICK) -> None:
