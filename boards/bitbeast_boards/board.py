@@ -13,6 +13,7 @@ from amaranth.lib import wiring
 
 from bitbeast_firmware.mcu import firmware, mcu_core
 from bitbeast_hdl import cost, soft_core
+from bitbeast_hdl.datapath import sense_pipeline
 from bitbeast_hdl.memories import RowMemory
 from bitbeast_hdl.serial_core import SerialCore
 from bitbeast_hdl.uart import MIN_DIVISOR
@@ -214,6 +215,7 @@ class Board(ABC):
         return core
 
     def _array(self, model: NeuronModel, lanes: int | None) -> Core:
+        sense_pipeline(model)  # refuses a model before any gateware is made
         if lanes is not None and (core := self._largest(model, lanes)):
             return core
         fewer = (n for n in reversed(LANES) if (n <= self.lanes if lanes is None else n < lanes))

@@ -8,7 +8,9 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitbeast_model.core import Core
+from bitbeast_model.definition import NeuronModel
 from bitbeast_model.programs import trace
+from bitbeast_model.tracing import ModelError
 
 from .fetch import Fetch
 from .lanes import Lanes
@@ -16,9 +18,19 @@ from .layouts import BYTES, Action, load_port, operation
 from .memories import RowMemory, layout, ram
 from .order import Order
 from .packer import Packer
-from .pipeline import delayed, pipeline
+from .pipeline import Pipeline, delayed, pipeline
 
 _TABLE_LATENCY = 3
+
+
+def sense_pipeline(model: NeuronModel) -> Pipeline:
+    """From an input's level to its signals. A model that needs more than a clock is refused."""
+    if (sense := pipeline(trace(model).sense)).latency > 1:
+        raise ModelError(
+            f"the {model.name} model's sense() is too long for one clock of the neuron array; "
+            "shorten it, or make it one lookup()"
+        )
+    return sense
 
 
 class Datapath(wiring.Component):
@@ -91,10 +103,7 @@ class Datapath(wiring.Component):
     def _publish(self, m: Module, state: Any) -> None:
         """Write signals in the stage that reads them, so that slots stay in order."""
         model, current, lanes = self._core.model, self._fetch.current, self._lanes
-        sense = pipeline(trace(model).sense)
-        if sense.latency > 1:
-            raise ValueError(f"the {model.name} model's sense() is too long for one clock")
-        sensed = sense.build(m, {"level": current.level})
+        sensed = sense_pipeline(model).build(m, {"level": current.level})
         sensing = delayed(m, self._doing(Action.SENSE), 1, reset=True)
         m.d.comb += [
             lanes.write.eq(sensing | delayed(m, self._doing(Action.PUBLISH), 1, reset=True)),

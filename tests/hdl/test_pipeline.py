@@ -5,12 +5,24 @@ from amaranth import ClockDomain, Module, Signal, signed
 from amaranth.sim import Simulator
 from hypothesis import given
 
+from bitbeast_boards import find_board
 from bitbeast_hdl.pipeline import Pipeline, pipeline
 from bitbeast_hdl.uart import Receiver
 from bitbeast_model import neuron_model
 from bitbeast_model.programs import trace
 from bitbeast_model.tracing import Program, variable
+from bitbeast_tools.errors import InputError
 from expressions import expressions, operands
+
+SLOW_TO_SENSE = """
+from bitbeast_model import NeuronModel
+class Slow(NeuronModel):
+    name = "slow_to_sense"
+    def sense(self, level):
+        return {"output": level * level * level * level >> 12}
+    def update(self, n):
+        return {"output": n.input & 15}
+"""
 
 
 @given(expressions, operands())
@@ -69,3 +81,9 @@ def test_the_uart_takes_back_to_back_bytes_from_a_clock_that_is_off(clocks, erro
 def test_a_mixture_senses_within_a_clock_though_its_members_levels_differ():
     for bits in range(1, 9):
         assert pipeline(trace(neuron_model("linear+veto", bits)).sense).latency <= 1
+
+
+def test_a_model_that_is_slow_to_sense_is_refused_with_the_reason(plugin):
+    plugin(SLOW_TO_SENSE)
+    with pytest.raises(InputError, match="too long for one clock"):
+        find_board("icebreaker").core(neuron_model("slow_to_sense", 4))
