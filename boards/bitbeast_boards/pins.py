@@ -246,8 +246,9 @@ def _wired(
 ) -> list[Any]:
     """Each sensor or motor, by its table."""
     given, names = lower_keys(tables), lower_keys({end.name: end for end in ends})
-    for name in given.keys() - names.keys():
-        raise InputError(unknown(what, name, [end.name for end in ends]))
+    for name in given:
+        if name not in names:
+            raise InputError(unknown(what, name, [end.name for end in ends]))
     found = []
     for name, end in names.items():
         if name not in given:

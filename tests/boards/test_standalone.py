@@ -160,6 +160,7 @@ def test_sensors_reach_the_controller_and_trace_hears_them(files, tmp_path):
         ('"pmod2.2"', '"pmod1a.5"', "the icebreaker has no pin 'pmod1a.5'"),
         ("wheel =", "# ", "the motor 'wheel' is not mapped"),
         ("wheel =", "whele =", "did you mean 'wheel'"),
+        ("[motors]", "[motors]\n" + "".join(f"m{n} = {{}}\n" for n in range(30)), "motor 'm0'"),
         ("bump =", "# ", "the sensor 'bump' is not mapped"),
         (
             '"bridge", pins = ["pmod2.1", "pmod2.2"], full = 2',
