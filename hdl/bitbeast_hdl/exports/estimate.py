@@ -21,24 +21,27 @@ WEIGHTS = {
 _KINDS = {"add": "sums", "sub": "sums", "select": "selects"} | dict.fromkeys(
     ("and", "or", "xor"), "logic"
 )
+_UNUSED = -1
+"""In place of None, whose hash, and so the order of a sum over a set, varies between processes."""
 
 
 @lru_cache(maxsize=4096)
 def _table(entries: tuple[int | None, ...], size: int) -> float:
     """A LUT for each distinct function of four bits, and most of one to choose between two."""
     columns = {
-        tuple(None if each is None else each >> n & 1 for each in entries) for n in range(size)
+        tuple(_UNUSED if each is None else each >> n & 1 for each in entries) for n in range(size)
     }
-    seen, total = set[tuple[int | None, ...]](), 0.0
+    seen, total = set[tuple[int, ...]](), 0.0
     waiting = [
-        each + (None,) * ((1 << (len(each) - 1).bit_length()) - len(each)) for each in columns
+        each + (_UNUSED,) * ((1 << (len(each) - 1).bit_length()) - len(each)) for each in columns
     ]
     while waiting:
-        if (column := waiting.pop()) in seen or len(set(column) - {None}) < 2 or len(column) <= 2:
+        column = waiting.pop()
+        if column in seen or len(set(column) - {_UNUSED}) < 2 or len(column) <= 2:
             continue
         seen.add(column)
         halves = column[: len(column) // 2], column[len(column) // 2 :]
-        total += 1 if len(column) <= 16 else 0.7 * (set(halves[1]) != {None})
+        total += 1 if len(column) <= 16 else 0.7 * (set(halves[1]) != {_UNUSED})
         waiting += halves * (len(column) > 16)
     return total
 
