@@ -9,8 +9,8 @@ import numpy as np
 
 from bitbeast.evaluation.rollout import play
 from bitbeast.evaluation.scoring import episode_seeds
+from bitbeast.genomes.fitted import usable
 from bitbeast.policies.base import Policy
-from bitbeast.searches.windows import usable
 from bitbeast.tasks.base import Job
 from bitbeast.tasks.control import ControlTask
 from bitbeast_model import Motor

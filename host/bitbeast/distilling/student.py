@@ -13,8 +13,8 @@ import numpy as np
 
 from bitbeast.distilling.lessons import Lessons
 from bitbeast.genomes.encoding import Genome
+from bitbeast.genomes.fitted import usable
 from bitbeast.genomes.spaces import owners_of, unrounded_codes
-from bitbeast.searches.windows import usable
 from bitbeast.tasks.control import ControlTask
 from bitbeast_model.neurons.linear import GAINS
 from bitbeast_tools.errors import InputError

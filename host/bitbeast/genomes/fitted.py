@@ -10,6 +10,11 @@ from bitbeast.genomes.spaces import Cube, Joined, Space
 from bitbeast_model.network import Network
 
 
+def usable(reach: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """A sensor that has never moved gets a reach of 1."""
+    return np.where(reach > 1e-30 + 1e-12 * np.abs(centre), reach, 1.0)
+
+
 class Fitted(NamedTuple):
     brain: Genome
     fittings: np.ndarray

@@ -5,15 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from bitbeast.genomes.fitted import usable
+
 _DEVIATIONS = 1.5
 """So many fill a sensor's levels on either side of its mean."""
 _INHERITED = 1e6
 """The readings that an ancestor's windows count for."""
-
-
-def usable(reach: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """A sensor that has never moved gets a reach of 1."""
-    return np.where(reach > 1e-30 + 1e-12 * np.abs(centre), reach, 1.0)
 
 
 class Windows:

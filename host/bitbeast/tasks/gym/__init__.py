@@ -13,10 +13,10 @@ import numpy as np
 from pydantic import Field
 
 from bitbeast.genomes.encoding import Genome
+from bitbeast.genomes.fitted import usable
 from bitbeast.physics.scene import Camera
 from bitbeast.policies.controller import ControllerPolicy
 from bitbeast.policies.spaces import Spaces
-from bitbeast.searches.windows import usable
 from bitbeast.tasks.base import Physics, Result, Simulation, Trial
 from bitbeast.tasks.control import ControlSettings, ControlTask
 from bitbeast.tasks.gym import making, spaces, viewing
