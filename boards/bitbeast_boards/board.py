@@ -104,6 +104,11 @@ class Board(ABC):
         for needed in (("uart", 0), ("led", self.leds[0])):
             if needed not in resources:
                 raise InputError(f"the {self.name}'s platform has no {needed[0]} {needed[1]}")
+        self.pll()
+
+    @property
+    def oscillator_hz(self) -> int:
+        return round(self.platform().default_clk_frequency)
 
     @property
     @abstractmethod
@@ -114,6 +119,10 @@ class Board(ABC):
     def chip(self) -> str:
         """The chip, as its maker names it."""
         return str(self.platform.device)
+
+    @abstractmethod
+    def pll(self) -> dict[str, Any]:
+        """The parameters that make `clock_hz` from the oscillator. It refuses if there are none."""
 
     @abstractmethod
     def add_clock(self, m: Module, platform: Any, pad: Any) -> tuple[Any, Any]:

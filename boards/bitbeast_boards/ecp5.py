@@ -34,13 +34,15 @@ class Ecp5Board(Board):
         kind, _, size = str(self.platform.device).lower().removeprefix("lfe5").partition("-")
         return f"{kind}-".removeprefix("u-") + size.replace("f", "k")
 
+    def pll(self) -> dict[str, Any]:
+        return _pll(self.oscillator_hz, self.clock_hz)
+
     def add_clock(self, m: Module, platform: Any, pad: Any) -> tuple[Any, Any]:
         clock, feedback, locked = Signal(), Signal(), Signal()
-        source_hz = round(platform.default_clk_frequency)
         m.submodules.oscillator = oscillator = io.Buffer("i", pad)
         m.submodules.pll = Instance(
             "EHXPLLL",
-            a_FREQUENCY_PIN_CLKI=f"{source_hz / 1e6:g}",
+            a_FREQUENCY_PIN_CLKI=f"{self.oscillator_hz / 1e6:g}",
             a_FREQUENCY_PIN_CLKOS=f"{self.clock_hz / 1e6:g}",
             a_ICP_CURRENT="12",
             a_LPF_RESISTOR="8",
@@ -49,7 +51,7 @@ class Ecp5Board(Board):
             p_FEEDBK_PATH="CLKOP",
             p_CLKOP_ENABLE="ENABLED",
             p_CLKOS_ENABLE="ENABLED",
-            **_pll(source_hz, self.clock_hz),
+            **self.pll(),
             i_CLKI=oscillator.i,
             i_CLKFB=feedback,
             i_RST=Const(0),

@@ -34,16 +34,19 @@ class GowinBoard(Board):
     def chip(self) -> str:
         return str(self.platform.family)
 
+    def pll(self) -> dict[str, Any]:
+        return _pll(self.oscillator_hz, self.clock_hz)
+
     def add_clock(self, m: Module, platform: Any, pad: Any) -> tuple[Any, Any]:
-        clock, locked, source_hz = Signal(), Signal(), round(platform.default_clk_frequency)
+        clock, locked = Signal(), Signal()
         m.submodules.oscillator = oscillator = io.Buffer("i", pad)
         unused = {"RESET": 1, "RESET_P": 1, "CLKFB": 1, "PSDA": 4, "DUTYDA": 4, "FDLY": 4}
         unused |= dict.fromkeys(("FBDSEL", "IDSEL", "ODSEL"), 6)
         m.submodules.pll = Instance(
             "rPLL",
-            p_FCLKIN=f"{source_hz / 1e6:g}",
+            p_FCLKIN=f"{self.oscillator_hz / 1e6:g}",
             p_DEVICE=platform.family,
-            **_pll(source_hz, self.clock_hz),
+            **self.pll(),
             **{f"i_{name}": Const(0, width) for name, width in unused.items()},
             i_CLKIN=oscillator.i,
             o_CLKOUT=clock,

@@ -39,6 +39,9 @@ class Ice40Board(Board):
     def large_memory(self, width: int) -> type[RowMemory]:
         return spram.Spram if self.device == "up5k" and width <= spram.WIDTH else RowMemory
 
+    def pll(self) -> dict[str, Any]:
+        return _pll(self.oscillator_hz, self.clock_hz)
+
     def add_clock(self, m: Module, platform: Any, pad: Any) -> tuple[Any, Any]:
         clock, locked = Signal(), Signal()
         if self.clock_on_pll_pad:
@@ -49,7 +52,7 @@ class Ice40Board(Board):
         m.submodules.pll = Instance(
             cell,
             p_FEEDBACK_PATH="SIMPLE",
-            **_pll(round(platform.default_clk_frequency), self.clock_hz),
+            **self.pll(),
             **source,
             i_RESETB=Const(1),
             i_BYPASS=Const(0),

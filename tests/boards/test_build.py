@@ -115,4 +115,4 @@ def test_a_clock_that_cannot_serve_is_refused():
     with pytest.raises(bitbeast.InputError, match="SB_HFOSC is inside its chip"):
         replace(icebreaker, name="upduino", platform=UpduinoV3Platform)
     with pytest.raises(bitbeast.InputError, match="its least is 16 MHz"):
-        elaborated(replace(icebreaker, clock_hz=12_000_000))
+        replace(icebreaker, clock_hz=12_000_000)
