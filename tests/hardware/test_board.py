@@ -22,9 +22,8 @@ from helpers import SMALL
 
 def pytest_generate_tests(metafunc):
     named = metafunc.config.getoption("--port")
-    metafunc.parametrize(
-        "port", [named] if named else ["fpga", "mcu"], indirect=True, scope="module"
-    )
+    ports = ["fpga", "mcu"] if named in (None, "virtual") else [named]
+    metafunc.parametrize("port", ports, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,8 @@
+import html
 import json
+import re
+import shlex
+import shutil
 
 import numpy as np
 import onnx
@@ -44,6 +48,8 @@ def test_an_onnx_teacher_becomes_an_ordinary_run(tmp_path):
     assert result["score"] >= 0.95 * result["baselines"]["teacher"] == 95 and not result["warnings"]
     assert {4, 3} <= {each["bits"] for each in result["tried"]}
     assert result["experiment"]["bits"] <= 4 and result["tried"][-1]["weights"] < 30
+    (chosen,) = (each for each in result["tried"] if each["chosen"])
+    assert chosen["bits"] == result["experiment"]["bits"]
     teacher.unlink()
     assert bitbeast.evaluate(result["run"], backend="golden", jobs=1)["score"] == result["score"]
     assert bitbeast.resume(result["run"], generations=3, jobs=1)["baselines"]["teacher"] == 100
@@ -51,13 +57,18 @@ def test_an_onnx_teacher_becomes_an_ordinary_run(tmp_path):
     assert json.loads(bitbeast.load(result["run"]).controller.to_text())["model"] == "linear"
 
 
-def test_a_function_teaches_from_the_command_line_and_a_shortfall_is_said(tmp_path):
-    teacher = f"{ROOT}/examples/swing_up.py:act"
-    options = ["--bits", 3, "--neurons", 0, "--generations", 1, "--jobs", 1, "--out", tmp_path]
+def test_a_function_teaches_from_the_command_line_and_a_shortfall_is_said(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    teacher = f"{shutil.copy(ROOT / 'examples/swing_up.py', tmp_path)}:act"
+    options = ["--bits", 3, "--neurons", 0, "--generations", 1, "--jobs", 1, "--out", "run"]
     options += ["--set", "test_episodes=5", "--set", "validation_episodes=2"]
     result = cli_json("distil", teacher, "--task", "gym:Pendulum-v1", *options)
     assert result["baselines"]["teacher"] > -300 and len(result["tried"]) == 1
     assert "of its teacher's gain over `none`, not 95%" in result["warnings"][0]
+    marked = re.search('<pre id="command">(.*)</pre>', bitbeast.report("run"))[1]
+    _, *words = shlex.split(html.unescape(re.sub("</?span>", "", marked)))
+    assert words[:2] == ["distil", "swing_up.py:act"]
+    assert cli_json(*words, "--jobs", 1)["digest"] == result["digest"]
 
 
 @pytest.mark.parametrize(

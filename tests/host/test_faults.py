@@ -102,6 +102,7 @@ def test_the_doctor_gives_a_remedy_for_each_problem(tmp_path, monkeypatch):
     found = remedies()
     assert "iceprog or openFPGALoader" in found["programmer"] and "plug it in" in found["port"]
     assert found["compiler"] is found["synthesis"] is None
+    assert remedies("virtual")["core"] is None
     with virtual(latency_ms=16) as board:
         assert "latency timer" in remedies(board.port)["latency"]
         monkeypatch.setattr(os, "access", lambda path, mode: mode == os.F_OK)

@@ -143,3 +143,21 @@ def test_reports_name_no_folder(tmp_path):
     for name, kept in (("a", "urdf:crawler.urdf"), ("b", "hall.toml"), ("c", "hall.toml")):
         page = bitbeast.report(home / name)
         assert kept in page and "quorn" not in page and tmp_path.name not in page
+
+
+def test_check_lists_a_robots_orders_with_the_ranges_that_it_will_meet():
+    robot = ROOT / "examples/robots/balancer-steer.toml"
+    said = cli("check", robot, "--set", "speeds=[-0.1, 0.3]").stdout
+    assert "orders   speed: -0.1 to 0.3 m/s" in said and said.count(" speed: ") == 1
+
+
+def test_a_result_gives_its_unit_and_why_it_ended_and_progress_gives_the_best(tmp_path):
+    told, keys = [], {"engine": "analytic", "search": "es", "population": 9, "jobs": 1}
+    whole = bitbeast.evolve(
+        "pole", tmp_path / "a", generations=4, progress=lambda *each: told.append(each[2]), **keys
+    )
+    assert told[1:] == [row["best"] for row in bitbeast.progress(whole["run"])]
+    assert (whole["unit"], whole["ending"]) == ("s", None)
+    assert bitbeast.evolve("pole", tmp_path / "b", enough=0.0, **keys)["ending"] == "enough"
+    said = cli("show", tmp_path / "b").stdout
+    assert "once its fitness was enough" in said and " s on unseen episodes" in said

@@ -90,7 +90,7 @@ def describe_score(result: dict[str, Any]) -> dict[str, Any]:
     measured = "in the one episode that there is, which it evolved on"
     if result["interval"]:
         measured = "on unseen episodes (95%: {} to {})".format(*map(figure, result["interval"]))
-    lines = {"score": f"{figure(result['score'])} {measured}"}
+    lines = {"score": " ".join(filter(None, [figure(result["score"]), result["unit"], measured]))}
     lines |= {f"  {name}": figure(score) for name, score in result["baselines"].items()}
     lines |= {name.replace("_", " "): figure(each) for name, each in result["variations"].items()}
     if len(result["engines"]) > 1:
@@ -101,20 +101,31 @@ def describe_score(result: dict[str, Any]) -> dict[str, Any]:
     return lines
 
 
+_ENDINGS = {
+    None: "",
+    "enough": "; it ended once its fitness was enough",
+    "stalled": "; it ended once its fitness had stopped rising",
+}
+
+
 def describe_run(result: dict[str, Any]) -> dict[str, Any]:
     settings = result["experiment"]
     width = "floating point" if settings["bits"] == "float" else f"{settings['bits']}-bit"
     lines = {
         "run": f"{result['run']}: {settings['task']} on {settings['engine']}, "
         f"{width} {settings['model']} neurons, seed {settings['seed']}",
-        "generations": f"{result['generations']} of {settings['generations']}",
+        "generations": f"{result['generations']} of {settings['generations']}"
+        + _ENDINGS[result["ending"]],
         "work": "{evaluations:,} evaluations, {ticks:,} ticks, {seconds:.1f} s".format(**result),
     }
-    tried = "{bits} bits, {weights:,} weights: {score:.4g}, or {kept:.0%} of the teacher's gain"
-    lines |= {f"fit {n}": tried.format(**each) for n, each in enumerate(result["tried"], 1)}
+    tried = "{bits} bits, {weights:,} weights: {score:.4g}, or {kept:.1%} of the teacher's gain"
+    for n, each in enumerate(result["tried"], 1):
+        lines[f"fit {n}"] = tried.format(**each) + " (chosen)" * each["chosen"]
     if result["generations"]:
-        training = "faulty" if result["training"] == FAULTY else figure(result["training"])
-        lines |= {"digest": result["digest"], "training": training}
+        episodes = "one episode" if settings["episodes"] == 1 else "a few episodes"
+        training = f"{figure(result['training'])} in {episodes} of the last generation, partly luck"
+        lines["digest"] = result["digest"]
+        lines["training"] = "faulty" if result["training"] == FAULTY else training
     if result["score"] is None:
         advice = how_to_finish(result["run"], result["generations"])
         return lines | {"score": f"no champion yet; {advice}"}

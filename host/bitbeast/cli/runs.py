@@ -17,10 +17,13 @@ def _describe_check(result: dict[str, Any]) -> dict[str, Any]:
         lines = ("{name}: {low:g} to {high:g} {unit}".format(**end).strip() for end in listed)
         return f"\n{'':9}".join(lines) or "none"
 
-    keys = result["experiment"]
+    keys, orders = result["experiment"], result.get("orders", [])
+    ordered = [each["name"] for each in orders]
+    sensors = [each for each in result["sensors"] or () if each["name"] not in ordered]
     return {
         "task": "{task} on {engine}, with a tick of {tick:g} s".format(**keys),
-        "sensors": "evolve with the body" if result["sensors"] is None else ends(result["sensors"]),
+        "sensors": "evolve with the body" if result["sensors"] is None else ends(sensors),
+        **({"orders": ends(orders)} if orders else {}),
         "motors": "evolve with the body" if result["motors"] is None else ends(result["motors"]),
         "network": "{topology}, of {model} neurons at {bits} bits".format(**keys),
         "genes": f"{result['genes']:,}",

@@ -111,9 +111,12 @@ def distil(
         school = School(teacher, given, keep)
         store.make_folder(folder)
         best = _choose(school, size)
-    episodes = best.task.experiment.test_episodes
-    taught = mean_score(best.task, school.teacher, "test", episodes)
+    best.facts["chosen"], experiment = True, best.task.experiment
+    taught = mean_score(best.task, school.teacher, "test", experiment.test_episodes)
+    asked = experiment.model_dump(include={*given} - {"files"}) | size.model_dump(exclude_none=True)
+    named = str(teacher) if isinstance(teacher, str | Path) else "TEACHER"
     findings: dict[str, Any] = {"teacher": taught, "keep": keep}
+    findings |= {"distilled": {"teacher": named, "keys": asked}}
     findings |= {"tried": school.tried, "warnings": vet(best.task)}
     findings |= {"demonstration": demonstrate(best.task, school.teacher)}
     ancestors = [best.task.encoding.to_json(best.genome)]

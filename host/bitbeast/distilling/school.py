@@ -45,6 +45,8 @@ class Attempt(NamedTuple):
     kept: float
     task: ControlTask
     genome: Genome
+    facts: dict[str, Any]
+    """Its entry in `School.tried`."""
 
 
 def student_task(given: Mapping[str, Any], shape: tuple[int, int], bits: Any) -> ControlTask:
@@ -118,13 +120,14 @@ class School:
             fits.append((mean_score(task, task.policy(genome), "judging", self._judged), genome))
             score, genome = max(fits, key=lambda fit: fit[0])
             kept = (score - self._least) / (self._most - self._least)
-            announce(f"{student.weights:,} weights {task.model.widths} keep {kept:.0%}")
+            announce(
+                f"{student.weights:,} weights {task.model.widths}, try {again + 1}: "
+                f"the best so far keeps {kept:.1%}, and {self.enough:.1%} would do"
+            )
             if kept >= self.enough or (kept < _HOPELESS * self._keep and not largest):
                 break
-        facts = {
-            "bits": task.experiment.bits,
-            "layers": shape[0],
-            "neurons": shape[1] * bool(shape[0]),
-        }
-        self.tried.append(facts | {"weights": student.weights, "score": score, "kept": kept})
-        return Attempt(kept, task, genome)
+        layers, neurons = shape
+        facts = {"bits": task.experiment.bits, "layers": layers, "neurons": neurons * bool(layers)}
+        facts |= {"weights": student.weights, "score": score, "kept": kept, "chosen": False}
+        self.tried.append(facts)
+        return Attempt(kept, task, genome, facts)

@@ -140,6 +140,7 @@ class Score(TypedDict):
     """
 
     score: float
+    unit: str
     interval: list[float] | None
     baselines: dict[str, float]
     variations: dict[str, float]
@@ -197,6 +198,7 @@ def score(task: Task, evaluator: Evaluator, job: Job) -> Score:
     sensors = getattr(job.policy or task.policy(job.genome), "sensors", ())
     return Score(
         score=mean,
+        unit=task.score_unit,
         interval=[mean - margin, mean + margin] if varies else None,
         baselines=dict(zip(task.baselines(), means[len(apart) :], strict=True)),
         engines=dict(zip(by_engine, means, strict=False)),

@@ -18,9 +18,11 @@ from bitbeast.backends.serial.session import (
     self_test,
 )
 from bitbeast_boards import DEFAULT_BOARD, Board, find_board, usb
+from bitbeast_model import neuron_model
 from bitbeast_model.core import Core
 from bitbeast_model.programs import trace
 from bitbeast_model.protocol import BAUD, Identity
+from bitbeast_sim.virtual_board import VirtualBoard
 from bitbeast_tools.compiler import c_library
 from bitbeast_tools.errors import BitbeastError, InputError
 from bitbeast_tools.yowasp import prepare_yosys, tool_version
@@ -126,7 +128,11 @@ def doctor(ports: Sequence[str] = (), board: str | None = None, baud: int = BAUD
     kind = found[0].board if found else find_board(board or DEFAULT_BOARD)
     findings = list(_tools(kind))
     for port in ports or [one.port.name for one in found]:
-        findings += _port(port, board, baud)
+        if port.lower() == "virtual":
+            with VirtualBoard(kind, kind.core(neuron_model("tanh", 4))) as virtual:
+                findings += _port(virtual.port, board, baud)
+        else:
+            findings += _port(port, board, baud)
     if not ports and not found:
         remedy = "plug it in with a cable that carries data, or name it with --board or --port"
         findings.append(Finding("port", "found no board on USB", remedy))

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,9 @@ _MORE = (
     "#b9a7f0 #55595e #d9b98c #c4259e #8fd0f5 #6e7318 #9fe3c1"
 )
 """With `COLOURS`, one for each part of the largest creature."""
-GREY, LAMP, _EARTH = "#9aa3ab", "#ffe14d", "#e0d5bd"
+GREY, LAMP = "#9aa3ab", "#ffe14d"
+_EARTH = ("#e0d5bd", "#d3c7ab", "#e9e1cd", "#c9bda2")
+"""Slabs that overlap would merge into one shape if they had one colour."""
 _SIDES = 12
 
 
@@ -222,7 +225,7 @@ def scenery_of(
 
     What has no colour of its own takes its part's.
     """
-    terrain = [Hull(outline(each), _EARTH) for each in model.obstacles]
+    terrain = list(map(Hull, map(outline, model.obstacles), cycle(_EARTH)))
     shapes: list[Hull | Mesh] = [*terrain]
     hinges, names = [], dict[str, int]()
     for part, link in enumerate(model.links):

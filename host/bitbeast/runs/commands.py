@@ -33,7 +33,7 @@ def check(source: TaskSource, **keys: Any) -> dict[str, Any]:
     """Say what `evolve` would run with the same arguments, after only a few trial episodes.
 
     Returns the `sensors`, `motors`, `genes`, `warnings` and whole `experiment`, and whether the
-    task `repeats`. A robot adds its `joints`, `mass` and `repairs`.
+    task `repeats`. A robot adds its `orders`, `joints`, `mass` and `repairs`.
 
     Example:
         bitbeast.check("pole", neurons=2)["genes"]

@@ -169,7 +169,8 @@ class Evolution:
         last_tick = self._ticks + ((setup and setup.ticks) or math.inf)
         while True:
             wanted = len(generations) if run.over else run.settings["generations"]
-            progress(len(generations), wanted, generations[-1].training if generations else None)
+            best = max(generations[-1].training, *generations[-1].fitness) if generations else None
+            progress(len(generations), wanted, best)
             if run.over:
                 break
             with _collecting_seldom() if self._task.trusted else nullcontext():

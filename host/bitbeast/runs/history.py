@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypedDict, cast
+from typing import Any, Literal, Self, TypedDict, cast
 
 from bitbeast.runs.store import Damaged, Records, Store
 
@@ -16,8 +16,10 @@ class Summary(TypedDict):
     evaluations: int
     ticks: int
     seconds: float
+    ending: Literal["enough", "stalled"] | None
     training: float | None
     score: float | None
+    unit: str
     interval: list[float] | None
     born: int | None
     luts: int | None
@@ -73,6 +75,7 @@ class Champion:
     engines: dict[str, float] = field(default_factory=dict)
     variations: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    unit: str = ""
     luts: int | None = None
     controller: Any = None
     """As it was scored, in its JSON form. Version 1 did not keep it."""
@@ -111,14 +114,19 @@ class History:
             return cls(store.folder, store.read())
 
     @property
-    def over(self) -> bool:
-        """Whether it has all of its generations, or a fitness that is enough."""
-        if not (done := self.generations):
-            return False
-        enough, reached = self.settings.get("enough"), done[-1].enough
+    def ending(self) -> str | None:
+        """Why it needs no more generations, whatever their number."""
+        if not self.generations:
+            return None
+        last, enough = self.generations[-1], self.settings.get("enough")
+        reached = last.enough
         if reached is None:
-            reached = enough is not None and done[-1].training >= enough
-        return reached or done[-1].stalled or len(done) >= self.settings["generations"]
+            reached = enough is not None and last.training >= enough
+        return "enough" if reached else "stalled" if last.stalled else None
+
+    @property
+    def over(self) -> bool:
+        return bool(self.ending) or len(self.generations) >= self.settings["generations"]
 
     @property
     def champion(self) -> Champion | None:
@@ -143,7 +151,9 @@ class History:
             "evaluations": sum(len(generation.fitness) for generation in generations),
             "ticks": sum(part.ticks for part in work),
             "seconds": round(sum(part.seconds for part in work), 3),
+            "ending": self.ending,
             "training": generations[-1].training if generations else None,
+            "unit": scored.get("unit", ""),
             **{key: scored.get(key) for key in ("score", "interval", "born", "luts")},
             **{key: scored.get(key, {}) for key in _TABLES},
             "repeats": self.findings["repeats"],

@@ -69,8 +69,17 @@ class Robot(TwoEngineTask, ControlTask):
         return {"repairs": self.rig.repairs()}
 
     def facts(self) -> dict[str, Any]:
+        from bitbeast.tasks.robot.orders import Steering
+
         bones = self.rig.bones
-        return super().facts() | {"joints": list(bones.limits), "mass": bones.described.mass}
+        facts = super().facts() | {"joints": list(bones.limits), "mass": bones.described.mass}
+        orders = [each for each in facts["sensors"] if each["name"] in self.orders]
+        if isinstance(self.rig.orders, Steering):  # its sensors are as wide backward as forward
+            orders = [
+                each | {"low": low, "high": high}
+                for each, (low, high) in zip(orders, self.rig.orders.ranges.tolist(), strict=True)
+            ]
+        return facts | {"orders": orders}
 
     def baselines(self) -> Mapping[str, Policy]:
         still = Constant([self.rig.first[each.joint.name] * each.aims for each in self.rig.driven])

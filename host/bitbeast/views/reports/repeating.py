@@ -69,10 +69,18 @@ def run_command(experiment: Experiment, descends: bool = False) -> str:
             leave_out(keys[len(keys) // 2 :])
 
     for _ in range(2):  # one may free another
-        leave_out([key for key in given if key not in ("task", "files")])
+        leave_out([key for key in given if key not in ("task", "files", "fitness")])
+    leave_out([key for key in given if key == "fitness"])  # last, as it says more than its effects
     del given["files"]
     heir = ["--from", "ANCESTOR"] * descends
     return typed("evolve", *_task_and_keys(given), *heir, "--out", "runs/again")
+
+
+def distil_command(findings: Mapping[str, Any]) -> str:
+    """From what a student's run found."""
+    teacher, keys = findings["distilled"]["teacher"], findings["distilled"]["keys"]
+    words = without_folders(teacher), "--task", *_task_and_keys(keys), "--keep", findings["keep"]
+    return typed("distil", *words, "--out", "runs/again")
 
 
 def _factor(name: str, levels: Levels) -> Any:

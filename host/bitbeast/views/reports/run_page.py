@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bitbeast.experiment import Experiment
 from bitbeast.exports.costs import known_cost
 from bitbeast.runs.run import Run
 from bitbeast.runs.specimen import Source, Specimen, is_run
@@ -14,7 +15,7 @@ from bitbeast.tasks.base import Task
 from bitbeast.views.reports import charts
 from bitbeast.views.reports.archive import archive, described, number_of
 from bitbeast.views.reports.privacy import without_folders
-from bitbeast.views.reports.repeating import run_command
+from bitbeast.views.reports.repeating import distil_command, run_command
 from bitbeast.views.reports.replay import Replays
 from bitbeast.views.reports.verdict import Scale, compared, meaning
 from bitbeast_tools.process import tracked
@@ -115,6 +116,13 @@ def _data(task: Task, shown: dict[str, Specimen], run: Run | None) -> dict[str, 
     }
 
 
+def _repeating(experiment: Experiment, run: Run | None) -> dict[str, Any]:
+    if run and "distilled" in run.findings:
+        return {"command": distil_command(run.findings), "descends": False}
+    descends = bool(run and run.descends)
+    return {"command": run_command(experiment, descends), "descends": descends}
+
+
 def contents(source: Source, generation: int | None, cell: Sequence[int] | None) -> dict[str, Any]:
     run = Run.open(source) if not isinstance(source, Specimen) and is_run(Path(source)) else None
     whole, title, note = run, "Champion", ""
@@ -138,8 +146,7 @@ def contents(source: Source, generation: int | None, cell: Sequence[int] | None)
         "run": whole and without_folders(whole.summary()),
         "fits": [(f["bits"], f["weights"], fitted(f["score"]), f"{f['kept']:z.0%}") for f in fits],
         "cost": first and known_cost(first.controller()),
-        "command": run_command(experiment, descends := bool(run and run.descends)),
-        "descends": descends,
+        **_repeating(experiment, run),
         "data": _data(task, shown, whole),
         "plotly": (files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8"),
     }
