@@ -127,7 +127,7 @@ class School:
             if kept >= self.enough or (kept < _HOPELESS * self._keep and not largest):
                 break
         layers, neurons = shape
-        facts = {"bits": task.experiment.bits, "layers": layers, "neurons": neurons * bool(layers)}
-        facts |= {"weights": student.weights, "score": score, "kept": kept, "chosen": False}
+        size = {"bits": task.experiment.bits, "layers": layers, "neurons": neurons * bool(layers)}
+        facts = {**size, "weights": student.weights, "score": score, "kept": kept, "chosen": False}
         self.tried.append(facts)
         return Attempt(kept, task, genome, facts)

@@ -72,14 +72,18 @@ class Robot(TwoEngineTask, ControlTask):
         from bitbeast.tasks.robot.orders import Steering
 
         bones = self.rig.bones
-        facts = super().facts() | {"joints": list(bones.limits), "mass": bones.described.mass}
+        facts = super().facts()
         orders = [each for each in facts["sensors"] if each["name"] in self.orders]
         if isinstance(self.rig.orders, Steering):  # its sensors are as wide backward as forward
             orders = [
                 each | {"low": low, "high": high}
                 for each, (low, high) in zip(orders, self.rig.orders.ranges.tolist(), strict=True)
             ]
-        return facts | {"orders": orders}
+        return facts | {
+            "orders": orders,
+            "joints": list(bones.limits),
+            "mass": bones.described.mass,
+        }
 
     def baselines(self) -> Mapping[str, Policy]:
         still = Constant([self.rig.first[each.joint.name] * each.aims for each in self.rig.driven])
