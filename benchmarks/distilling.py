@@ -51,7 +51,7 @@ for name in given.names:
             cost = bitbeast.export(result["run"], "verilog", f"{folder}/v", ticks=1)
         score = result["score"] or 0.0
         none, best = map(result["baselines"].get, ("none", "teacher"))
-        weights = max(result["tried"], key=lambda each: each["kept"])["weights"]
+        (weights,) = (each["weights"] for each in result["tried"] if each["chosen"])
         assert none is not None and best is not None
         print(
             f"{name} {seed}: {score:.4g} for the teacher's {best:.4g} ({score / best:.1%}), or "

@@ -1,5 +1,6 @@
 """A robot's file is read as it was meant, repaired with a word about it, or refused by name."""
 
+import os
 import subprocess
 import sys
 from itertools import combinations
@@ -217,8 +218,10 @@ def test_gymnasiums_ant_has_four_feet_and_plays():
 
 
 @pytest.mark.accept
-def test_nearly_every_robot_of_pybullet_runs_on_both_engines():
-    pytest.importorskip("yourdfpy")
+def test_nearly_every_robot_of_pybullet_runs_on_both_engines(tmp_path, monkeypatch):
+    install = [sys.executable, "-m", "uv", "pip", "install", "--no-deps", "--target", tmp_path]
+    subprocess.run([*install, "yourdfpy", "lxml", "six"], check=True)  # its own list is far longer
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     said = subprocess.check_output([sys.executable, ROOT / "benchmarks/robot_files.py"], text=True)
     running, _, tried = said.splitlines()[-1].split()[:3]
     assert int(running) >= 0.95 * int(tried) > 30
