@@ -23,6 +23,11 @@ def cells(values, in_ci):
     return [pytest.param(*v, marks=() if v in in_ci else pytest.mark.accept) for v in values]
 
 
+def virtual(name):
+    """Most mixtures are too large for the iCEBreaker."""
+    return VIRTUAL | {"board": "ulx3s" if name in COMPOUNDS else "icebreaker"}
+
+
 def agree(model, networks, ticks):
     rng = np.random.default_rng(3)
     drawn = [
@@ -33,7 +38,7 @@ def agree(model, networks, ticks):
         for index in range(networks)
     ]
     with ExitStack() as stack:
-        setups = ({"backend": "golden"}, {"backend": "native"}, VIRTUAL)
+        setups = ({"backend": "golden"}, {"backend": "native"}, virtual(model.name))
         backends = [stack.enter_context(Setup(**setup).open(model)) for setup in setups]
         loaded = {backend: [backend.load(*each) for each in drawn] for backend in backends}
         for tick in range(ticks):
@@ -70,8 +75,8 @@ def test_a_model_evolves_alike_on_the_soft_core(tmp_path, name):
 )
 def test_a_model_evolves_alike_on_the_virtual_board(tmp_path, name):
     native = bitbeast.evolve("pole", tmp_path / "a", model=name, jobs=1, **SMALL)
-    virtual = bitbeast.evolve("pole", tmp_path / "b", model=name, jobs=1, **VIRTUAL, **SMALL)
-    assert virtual["digest"] == native["digest"]
+    board = bitbeast.evolve("pole", tmp_path / "b", model=name, jobs=1, **virtual(name), **SMALL)
+    assert board["digest"] == native["digest"]
 
 
 PLUGIN = ["--plugin", ROOT / "examples/noisy_relu.py", "--model", "noisy_relu"]
