@@ -116,7 +116,7 @@ def race(name: str, own: list[Any], axes: Any) -> None:
             axes.plot(*zip(*curve, strict=True), color=COLOURS[who], label=None if n else who)
     axes.axhline(MARK, color="grey", linestyle=":")
     axes.set(title=name, xscale="log", xlabel="Seconds of one core")
-    axes.legend(loc="lower right")
+    axes.legend(loc="upper left")
 
 
 parser = argparse.ArgumentParser(description=__doc__)
