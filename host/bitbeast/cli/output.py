@@ -122,7 +122,7 @@ def describe_run(result: dict[str, Any]) -> dict[str, Any]:
     for n, each in enumerate(result["tried"], 1):
         lines[f"fit {n}"] = tried.format(**each) + " (chosen)" * each["chosen"]
     if result["generations"]:
-        episodes = "one episode" if settings["episodes"] == 1 else "a few episodes"
+        episodes = "one episode" if (count := settings["episodes"]) == 1 else f"{count} episodes"
         training = f"{figure(result['training'])} in {episodes} of the last generation, partly luck"
         lines["digest"] = result["digest"]
         lines["training"] = "faulty" if result["training"] == FAULTY else training
