@@ -69,18 +69,11 @@ class Robot(TwoEngineTask, ControlTask):
         return {"repairs": self.rig.repairs()}
 
     def facts(self) -> dict[str, Any]:
-        from bitbeast.tasks.robot.orders import Steering
-
-        bones = self.rig.bones
-        facts = super().facts()
-        orders = [each for each in facts["sensors"] if each["name"] in self.orders]
-        if isinstance(self.rig.orders, Steering):  # its sensors are as wide backward as forward
-            orders = [
-                each | {"low": low, "high": high}
-                for each, (low, high) in zip(orders, self.rig.orders.ranges.tolist(), strict=True)
-            ]
+        bones, facts = self.rig.bones, super().facts()
+        ranges = self.rig.orders.ranges.tolist() if self.rig.orders else []
+        told = zip(facts["sensors"][len(self.rig.sensed) :], ranges, strict=True)
         return facts | {
-            "orders": orders,
+            "orders": [each | {"low": low, "high": high} for each, (low, high) in told],
             "joints": list(bones.limits),
             "mass": bones.described.mass,
         }

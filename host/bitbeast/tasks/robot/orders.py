@@ -19,6 +19,8 @@ _ROAMS, _KNOTS = 0.6, 8
 
 class Orders(Protocol):
     sensors: list[Sensor]
+    ranges: np.ndarray
+    """The lowest and the highest value of each order. Its sensor may be wider."""
     descriptors: dict[str, tuple[float, float]]
     """The range of each error that they are judged by."""
 
@@ -77,6 +79,7 @@ class Reaching:
         low, high = (tips.min(axis=0) - margin).round(3), (tips.max(axis=0) + margin).round(3)
         box = zip("xyz", low.tolist(), high.tolist(), strict=True)
         self.sensors = [Sensor(f"target_{axis}", least, most, "m") for axis, least, most in box]
+        self.ranges = np.column_stack([low, high])
         self.descriptors = {"distance": (0.0, float((high - low).max()))}
 
     def angles(self, shares: np.ndarray) -> dict[str, np.ndarray]:
